@@ -1,0 +1,72 @@
+"""How Crosslight calls Numba.
+
+There is no fastmath: vector and scalar code must round alike, so that batch size changes no result.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+Record = Any  # an element of a structured array; in compiled code its fields are attributes
+f32, f64 = numba.float32, numba.float64
+i32, i64, u64 = numba.int32, numba.int64, numba.uint64
+
+
+def _cache_folder() -> str | None:
+    """A folder named after all compiled source, or None where nothing can be written.
+
+    Numba notices edits only to a function's own file, and ignores compiler flags.
+    """
+    digest = hashlib.sha256(f"{numba.config.BOUNDSCHECK}".encode())
+    package = Path(__file__).parent
+    for path in sorted(package.rglob("*.py")):
+        source = path.read_bytes()
+        if b"crosslight.compiled" in source or path.parent.name in ("sim", "junction"):
+            digest.update(source)
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("crosslight"))
+    folder = root / digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return str(folder) if os.access(folder, os.W_OK) else None
+
+
+_CACHE = _cache_folder()
+
+
+def _entry_point(function: Function, **options: bool) -> Function:
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE
+    try:
+        return numba.njit(function, cache=_CACHE is not None, error_model="numpy", **options)
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    return _entry_point(function)
+
+
+def parallel_kernel(function: Function) -> Function:
+    """As `kernel`, with its `prange` loop spread over threads."""
+    return _entry_point(function, parallel=True)
+
+
+def inline(function: Function) -> Function:
+    """Compile a helper into its callers. It counts no references, so it cannot allocate."""
+    return numba.njit(
+        function,
+        forceinline=True,
+        error_model="numpy",
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        _nrt=False,
+    )

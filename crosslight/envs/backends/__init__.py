@@ -1,0 +1,25 @@
+"""What moves the vehicles: the emulator, or an outside simulator behind `Backend`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from crosslight import plugins
+from crosslight.envs.backends.emulator import Emulator
+from crosslight.envs.backends.outside import Backend, Outside, Report
+from crosslight.errors import InputError
+from crosslight.junction import Junction
+from crosslight.sim.seam import VEHICLE
+
+__all__ = ["VEHICLE", "Backend", "Report", "make_engine"]
+
+BACKENDS: dict[str, Callable[..., Any]] = {"emulator": lambda junction: None}
+
+
+def make_engine(spec: Any, junction: Junction, num_envs: int, threads: int) -> Emulator | Outside:
+    """`spec` names the emulator, or a class that is built once for each env, from the junction."""
+    first = plugins.build("backend", spec, BACKENDS, junction)
+    if plugins.split("backend", spec)[0] == "emulator":
+        return Emulator(threads)
+    if not isinstance(first, Backend):
+        raise InputError(f"a backend is a name or a subclass of Backend, not {spec!r}")
+    return Outside([first, *(plugins.build("backend", spec, BACKENDS, junction) for _ in range(num_envs - 1))])

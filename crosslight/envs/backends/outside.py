@@ -1,0 +1,74 @@
+"""The seam to other simulators. It is one second wide: lights and entrants in, vehicles out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crosslight.junction import Junction
+from crosslight.sim import seam
+from crosslight.sim.decision import BAD_ACTION, close_decisions
+from crosslight.sim.signal import lights
+from crosslight.sim.state import Outputs, State, per_env
+
+
+class Report(NamedTuple):
+    """The road after a second.
+
+    An entrant that is listed has entered. A vehicle that is no longer listed and has not `left` was removed,
+    and never counts as served. One that has `left` may be listed a last time, to give its final speed.
+    """
+
+    vehicles: NDArray[np.void]  # VEHICLE records
+    left: Sequence[int] = ()  # ids that reached the end of their exit arm
+
+
+class Backend(ABC):
+    """Moves the vehicles of one junction. Signal, backlog, delay, observations and rewards are not its job."""
+
+    def __init__(self, junction: Junction) -> None:
+        self.junction = junction
+
+    @abstractmethod
+    def reset(self, seed: int) -> None:
+        """Clear the road. Connect to the simulator here, not in the constructor."""
+
+    @abstractmethod
+    def step(self, lights: NDArray[np.int8], entrants: NDArray[np.void]) -> Report:
+        """Drive for a second under `lights` (per movement: 0 red, 1 yellow, 2 green), then let entrants in.
+
+        `entrants` holds at most one VEHICLE per lane. One that finds no room is offered again.
+        """
+
+    def close(self) -> None:  # noqa: B027 (optional)
+        """Release the simulator. This may be called twice, and before `reset`."""
+
+
+class Outside:
+    """Runs the shared rules from Python, around one `Backend` per env."""
+
+    def __init__(self, backends: list[Backend]) -> None:
+        self.backends = backends
+
+    def begin(self, envs: NDArray[np.int64], keys: NDArray[np.uint64]) -> None:
+        for env, key in zip(envs.tolist(), keys.tolist(), strict=True):
+            self.backends[env].reset(key % 2**31)
+
+    def run(self, state: State, actions: NDArray[np.int64], outputs: Outputs) -> int:
+        if not seam.open_decisions(state, actions):
+            return BAD_ACTION
+        for _ in range(state.settings[0]["interval"]):
+            seam.open_seconds(state)
+            showing = lights(state)
+            for env in np.flatnonzero(per_env(state.blocks["clock"]["running"], len(actions))).tolist():
+                report = self.backends[env].step(showing[env], seam.entrants(state, env))
+                vehicles = np.ascontiguousarray(report.vehicles, seam.VEHICLE)
+                seam.absorb(state, env, vehicles, np.array(report.left, np.int32))
+            seam.close_seconds(state)
+        return close_decisions(state, outputs)
+
+    def close(self) -> None:
+        for backend in self.backends:
+            backend.close()

@@ -1,0 +1,57 @@
+"""Keeps every env supplied with arrivals, a window at a time, so that long episodes need no more memory."""
+
+from collections import defaultdict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crosslight.errors import InputError
+from crosslight.generators.demand import Arrivals, Demand, Keys, realise
+from crosslight.junction import APPROACHES, TURNS, Movement
+from crosslight.randomness import child
+from crosslight.sim.backlog import schedule
+from crosslight.sim.simd import WIDTH
+from crosslight.sim.state import State, per_env
+
+WINDOW = 1200  # s of arrivals drawn at a time
+GROUP = 64  # envs drawn at a time
+_SHAPE_STREAM, _ARRIVAL_STREAM = 0, 1
+
+
+class Feed:
+    def __init__(self, demands: list[Demand]) -> None:
+        self._demands = demands
+        self._drawn = list(demands)  # each env's demand in its current episode
+        self._random = np.array([demand.is_random for demand in demands])
+        self._keys = np.zeros(len(demands), np.uint64)
+
+    def begin(self, envs: NDArray[np.int64], keys: Keys, horizons: NDArray[np.int64]) -> None:
+        self._keys[envs] = child(keys, _ARRIVAL_STREAM)
+        shapes = child(keys, _SHAPE_STREAM)
+        for index in np.flatnonzero(self._random[envs]):
+            env, rng = envs[index], np.random.default_rng(int(shapes[index]))
+            self._drawn[env] = realise(self._demands[env], rng, int(horizons[index]))
+
+    def top_up(self, state: State) -> State:
+        """Schedule the next window wherever the next decision reaches into it."""
+        clock = state.blocks["clock"]
+        now, drawn, horizon = (per_env(clock[name], len(self._keys)) for name in ("now", "drawn", "horizon"))
+        short = np.flatnonzero(drawn < np.minimum(now + state.settings[0]["interval"], horizon))
+        groups = defaultdict(list)
+        for env, start, end in zip(short.tolist(), drawn[short].tolist(), horizon[short].tolist(), strict=True):
+            groups[id(self._drawn[env]), start, min(start + WINDOW, end), env // GROUP].append(env)
+        for (_, start, stop, _), members in groups.items():
+            envs = np.array(members)
+            arrivals = self._drawn[members[0]].arrivals(child(self._keys[envs], start), start, stop)
+            state = schedule(state, envs, arrivals.bounds, arrivals.times, _movements(state, arrivals))
+            clock["drawn"][np.divmod(envs, WIDTH)] = stop
+        return state
+
+
+def _movements(state: State, arrivals: Arrivals) -> NDArray[np.int32]:
+    movements = state.tables[0]["movement_of"].take(arrivals.routes)
+    if movements.min(initial=0) < 0:
+        approach, turn = divmod(int(arrivals.routes[movements.argmin()]), len(TURNS))
+        movement = Movement(APPROACHES[approach], TURNS[turn])
+        raise InputError(f"the demand has vehicles for {movement}, a movement that this junction lacks")
+    return movements

@@ -1,0 +1,85 @@
+"""Observations. The built-in ones are read inside the kernel; a user's own is a function of `Traffic`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from crosslight import plugins
+from crosslight.envs.traffic import Traffic
+from crosslight.errors import InputError
+from crosslight.junction import Junction
+from crosslight.sim import sensors
+
+
+class Observation:
+    """Turns a batch of junctions into a batch of observations."""
+
+    reading = sensors.NO_READING  # what the kernel reads for it
+
+    def reading_size(self, junction: Junction) -> int:
+        return 0
+
+    def space(self, traffic: Traffic) -> spaces.Space[Any]:
+        """The space of one env's observation."""
+        raise NotImplementedError
+
+    def __call__(self, traffic: Traffic) -> Any:
+        return traffic.outputs.reading
+
+
+class Counts(Observation):
+    """Vehicles within 60 m of the stop line on north, east, south and west, then the phase."""
+
+    reading = sensors.COUNTS
+
+    def reading_size(self, junction: Junction) -> int:
+        return len(junction.arms) + 1
+
+    def space(self, traffic: Traffic) -> spaces.Box:
+        junction = traffic.junction
+        bumper_to_bumper = sensors.COUNT_RANGE // junction.driver.length + 2  # with a false detection
+        high = [*(arm.lanes * bumper_to_bumper for arm in junction.arms), len(junction.phases) - 1]
+        return spaces.Box(0, np.array(high, np.float32), dtype=np.float32)
+
+
+class Lanes(Observation):
+    """Occupancy and speed in cells along each lane, then the phase (one-hot), its age and the change timer."""
+
+    reading = sensors.LANES
+
+    def reading_size(self, junction: Junction) -> int:
+        return 2 * sensors.CELLS * sum(arm.lanes for arm in junction.arms) + len(junction.phases) + 2
+
+    def space(self, traffic: Traffic) -> spaces.Box:
+        return spaces.Box(0, 1, (self.reading_size(traffic.junction),), np.float32)
+
+
+class FromFunction(Observation):
+    """A user's function that gives an array of numbers for each env."""
+
+    def __init__(self, function: Callable[[Traffic], ArrayLike]) -> None:
+        self.function = function
+
+    def space(self, traffic: Traffic) -> spaces.Box:
+        return spaces.Box(-np.inf, np.inf, self(traffic).shape[1:], np.float32)
+
+    def __call__(self, traffic: Traffic) -> Any:
+        values = np.array(self.function(traffic), np.float32)
+        if values.ndim < 2 or len(values) != traffic.num_envs:
+            raise InputError(f"an observation needs the shape ({traffic.num_envs} envs, features), not {values.shape}")
+        if not np.isfinite(values).all():
+            raise InputError("the observation holds NaN or infinity")
+        return values
+
+
+OBSERVATIONS: dict[str, Callable[..., Observation]] = {"counts": Counts, "lanes": Lanes}
+
+
+def make_observation(spec: Any) -> Observation:
+    observation = plugins.build("observation", spec, OBSERVATIONS)
+    if not callable(observation):
+        raise InputError(f"an observation is a name or a function of the traffic, not {spec!r}")
+    return observation if isinstance(observation, Observation) else FromFunction(observation)

@@ -1,0 +1,134 @@
+"""What observations, rewards and controllers may ask about a batch of junctions."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crosslight.junction import Junction
+from crosslight.junction.tables import green_lanes, lane_table
+from crosslight.sim import sensors
+from crosslight.sim.signal import lights
+from crosslight.sim.state import HALTING_SPEED, Outputs, State, per_env
+
+PerEnv = NDArray[Any]  # [env]
+PerLane = NDArray[Any]  # [env, lane]
+
+
+class Traffic:
+    """A live view. The first axis of every array is the env; lanes run north, east, south, west."""
+
+    def __init__(self, junction: Junction, state: State, outputs: Outputs) -> None:
+        self.junction = junction
+        self.state = state
+        self.outputs = outputs
+        self.num_envs = len(state.schedule)
+        self.lanes = lane_table(state.tables)  # the geometry of each lane
+        self.green_lanes = green_lanes(state.tables)  # [phase, lane]
+
+    def _block(self, part: str, name: str) -> PerEnv:
+        return per_env(self.state.blocks[part][name], self.num_envs)
+
+    def _lane(self, name: str) -> PerLane:
+        return per_env(self.state.lanes[name], self.num_envs)
+
+    def _blank(self) -> PerLane:
+        return np.empty((self.num_envs, len(self.lanes)), np.float32)
+
+    # The clock and the signal
+
+    @property
+    def time(self) -> PerEnv:
+        """Seconds since the episode began."""
+        return self._block("clock", "now")
+
+    @property
+    def ended(self) -> PerEnv:
+        return self._block("clock", "running") == 0
+
+    @property
+    def phase(self) -> PerEnv:
+        """The phase that is green or about to be."""
+        return self._block("signal", "phase")
+
+    @property
+    def green_seconds(self) -> PerEnv:
+        """How long that phase has been green: 0 during yellow and all-red."""
+        return self._block("signal", "age")
+
+    @property
+    def change_seconds(self) -> PerEnv:
+        """How long until it is green."""
+        return self._block("signal", "change")
+
+    @property
+    def lights(self) -> NDArray[np.int8]:
+        """[env, movement] in the latest second: 0 red, 1 yellow, 2 green."""
+        return lights(self.state)
+
+    @property
+    def action_mask(self) -> NDArray[np.int8]:
+        """[env, phase]: the phases that the next decision can start or keep."""
+        return self.outputs.action_mask
+
+    # Roadside sensors, which are subject to the env's sensor noise unless `exact`
+
+    def _count(self, near: float, far: float, below: float, exact: bool) -> PerLane:
+        state, out = self.state._replace(seen=self.state.slots) if exact else self.state, self._blank()
+        sensors.count_vehicles(state, near, far, below, out)
+        return out
+
+    def approaching(self, within: float = np.inf, *, halted: bool = False, exact: bool = False) -> PerLane:
+        """Vehicles up to `within` metres before the stop line."""
+        return self._count(0.0, float(within), HALTING_SPEED if halted else np.inf, exact)
+
+    def leaving(self, *, halted: bool = False, exact: bool = False) -> PerLane:
+        """Vehicles past the stop line."""
+        return self._count(-np.inf, -1e-9, HALTING_SPEED if halted else np.inf, exact)
+
+    def _survey(self) -> tuple[PerLane, PerLane]:
+        results = self._blank(), self._blank()
+        sensors.survey(self.state, *results)
+        return results
+
+    def nearest(self) -> PerLane:
+        """Metres from the stop line back to the first vehicle; infinite where there is none."""
+        return self._survey()[0]
+
+    def longest_wait(self) -> PerLane:
+        """The longest that a vehicle before the stop line has stood, in seconds."""
+        return self._survey()[1]
+
+    @property
+    def entered(self) -> PerLane:
+        """Vehicles that have passed the start of the lane in this episode. This count has no noise."""
+        return self._lane("entered")
+
+    # The truth, for rewards
+
+    @property
+    def delay(self) -> PerEnv:
+        """Seconds lost by all vehicles during the latest decision."""
+        return self.outputs.delay
+
+    @property
+    def queue(self) -> PerEnv:
+        """Vehicles that stand, on the road or in the backlog."""
+        return self._block("ledger", "queue")
+
+    @property
+    def previous_queue(self) -> PerEnv:
+        """The queue one decision earlier."""
+        return self._block("ledger", "previous_queue")
+
+    @property
+    def backlog(self) -> PerLane:
+        """Vehicles that have arrived and found no room to enter."""
+        return self._lane("arrived") - self._lane("entered")
+
+    def vehicles(self, field: str) -> NDArray[Any]:
+        """[env, lane, slot], foremost first; a slot is empty where `id` is -1.
+
+        The fields: id, movement, position, speed, length, desired_speed, delay, wait, stops.
+        """
+        return per_env(self.state.slots[field], self.num_envs)

@@ -1,0 +1,75 @@
+"""Demands made of other demands."""
+
+from collections import abc
+
+import numpy as np
+
+from crosslight.errors import InputError, whole_number
+from crosslight.generators.demand import MAX_SECONDS, Arrivals, Demand, Keys, realise
+from crosslight.randomness import child
+
+
+def _merge(parts: list[Arrivals]) -> Arrivals:
+    episodes = np.concatenate([np.repeat(np.arange(len(part.bounds) - 1), np.diff(part.bounds)) for part in parts])
+    times = np.concatenate([part.times for part in parts])
+    routes = np.concatenate([part.routes for part in parts])
+    order = np.argsort(episodes * MAX_SECONDS + times, kind="stable")
+    return Arrivals(np.sum([part.bounds for part in parts], axis=0), times[order], routes[order])
+
+
+class _Combination(Demand):
+    def __init__(self, parts: abc.Sequence[Demand]) -> None:
+        if not parts:
+            raise InputError(f"a {type(self).__name__.lower()} needs at least one demand")
+        self.parts = list(parts)
+        self.lists_vehicles = any(part.lists_vehicles for part in parts)
+
+    def _of(self, parts: list[Demand]) -> Demand:
+        raise NotImplementedError
+
+    @property
+    def is_random(self) -> bool:
+        return any(part.is_random for part in self.parts)
+
+    def draw(self, rng: np.random.Generator, seconds: int) -> Demand:
+        return self._of([realise(part, rng, seconds) for part in self.parts])
+
+    def redrawn(self) -> Demand:
+        return self._of([part.redrawn() for part in self.parts])
+
+
+class Sum(_Combination):
+    """All the demands at once."""
+
+    def __init__(self, parts: abc.Sequence[Demand]) -> None:
+        super().__init__(parts)
+        self.seconds = max((part.seconds for part in parts if part.seconds), default=None)
+
+    def _of(self, parts: list[Demand]) -> Demand:
+        return Sum(parts)
+
+    def arrivals(self, keys: Keys, start: int, stop: int) -> Arrivals:
+        return _merge([part.arrivals(child(keys, index), start, stop) for index, part in enumerate(self.parts)])
+
+
+class Sequence(_Combination):
+    """One demand after another, each from its own time 0 and for its share of `durations`. The last goes on."""
+
+    def __init__(self, parts: abc.Sequence[Demand], durations: abc.Sequence[int]) -> None:
+        super().__init__(parts)
+        if not isinstance(durations, list | tuple) or len(durations) != len(parts):
+            raise InputError(f"a sequence of {len(parts)} demands needs as many durations, not {durations!r}")
+        self.durations = [whole_number("a duration", duration, 1, MAX_SECONDS) for duration in durations]
+        self.seconds = whole_number("the length of a sequence", sum(self.durations), 1, MAX_SECONDS)
+
+    def _of(self, parts: list[Demand]) -> Demand:
+        return Sequence(parts, self.durations)
+
+    def arrivals(self, keys: Keys, start: int, stop: int) -> Arrivals:
+        begins = np.cumsum([0, *self.durations[:-1]]).tolist()
+        pieces = []
+        for index, (part, begin, end) in enumerate(zip(self.parts, begins, [*begins[1:], stop], strict=True)):
+            if max(begin, start) < min(end, stop):
+                piece = part.arrivals(child(keys, index), max(begin, start) - begin, min(end, stop) - begin)
+                pieces.append(piece._replace(times=piece.times + np.int32(begin)))
+        return _merge(pieces)

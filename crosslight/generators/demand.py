@@ -1,0 +1,143 @@
+"""Demand: rates over time, turned into seeded arrivals. Nothing here knows how anybody drives."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from crosslight.compiled import kernel, u64
+from crosslight.errors import InputError, number, unknown
+from crosslight.junction import APPROACHES, TURNS
+from crosslight.randomness import mix64
+
+HOUR = 3600  # s
+MAX_RATE = 50_000  # vehicles per hour on an approach; eight lanes carry under a third of that
+MAX_SECONDS = 31 * 24 * HOUR
+
+Times = NDArray[np.float64]
+Keys = NDArray[np.uint64]
+Rate = float | Sequence[float] | Mapping[str, float] | NDArray[np.float64]
+
+_TURN_COUNT = len(TURNS)
+
+
+class Arrivals(NamedTuple):
+    """The vehicles of several episodes; those of episode `i` are `bounds[i]:bounds[i + 1]`."""
+
+    bounds: NDArray[np.int64]
+    times: NDArray[np.int32]  # whole seconds, in order within an episode's approach
+    routes: NDArray[np.int32]  # approach × len(TURNS) + turn
+
+
+class Demand:
+    """A traffic generator. Override `rates` for Poisson traffic, or `draw` for traffic that is random itself."""
+
+    seconds: int | None = None  # the episode's natural length, if it has one
+    lists_vehicles = False  # whether some vehicles are the same whatever the seed
+
+    def rates(self, times: Times) -> ArrayLike:
+        """Vehicles per hour at each of `times` (s): a row of north, east, south, west for each, or for all."""
+        raise InputError(f"the demand {type(self).__name__} defines neither `rates` nor `draw`")
+
+    def draw(self, rng: np.random.Generator, seconds: int) -> "Demand":
+        """The demand of one episode. All randomness must come from `rng`."""
+        return self
+
+    @property
+    def is_random(self) -> bool:
+        """Whether `draw` has to be called for each episode."""
+        return type(self).draw is not Demand.draw
+
+    def redrawn(self) -> "Demand":
+        """Like this demand, but with other vehicles for every seed: fit for tuning a baseline on."""
+        return self
+
+    def arrivals(self, keys: Keys, start: int, stop: int) -> Arrivals:
+        """The arrivals in [start, stop), once for each key."""
+        per_second = _checked_rates(self, np.arange(start, stop) + 0.5) / HOUR
+        room = int(1.1 * len(keys) * per_second.sum()) + 100
+        while True:
+            bounds, times, routes = np.zeros(len(keys) + 1, np.int64), *np.empty((2, room), np.int32)
+            _sample(per_second, keys, start, bounds, times, routes)
+            if bounds[-1] < room:
+                return Arrivals(bounds, times[: bounds[-1]], routes[: bounds[-1]])
+            room = bounds[-1] + 1
+
+
+class RateFunction(Demand):
+    """A user's function in the place of `Demand.rates`."""
+
+    def __init__(self, function: Callable[[Times], ArrayLike]) -> None:
+        self.function = function
+
+    def rates(self, times: Times) -> ArrayLike:
+        return self.function(times)
+
+
+def realise(demand: Demand, rng: np.random.Generator, seconds: int) -> Demand:
+    """Draw until nothing is left to draw: one random demand may pick another."""
+    while demand.is_random:
+        drawn = demand.draw(rng, seconds)
+        if not isinstance(drawn, Demand):
+            raise InputError(f"{type(demand).__name__}.draw must return a Demand, not {type(drawn).__name__}")
+        if type(drawn) is type(demand):
+            return drawn
+        demand = drawn
+    return demand
+
+
+def per_approach(name: str, rate: Rate, limit: float = MAX_RATE) -> NDArray[np.float64]:
+    """One number, four, or a mapping from approaches (the others get 0), as four checked numbers."""
+    if isinstance(rate, Mapping):
+        for approach in rate:
+            if approach not in APPROACHES:
+                raise unknown("approach", approach, APPROACHES)
+        rate = [rate.get(approach, 0) for approach in APPROACHES]
+    if not isinstance(rate, list | tuple | np.ndarray):
+        return np.full(len(APPROACHES), number(name, rate, 0, limit))
+    if len(rate) != len(APPROACHES):
+        raise InputError(f"{name} must be one number, or one each for {', '.join(APPROACHES)}, not {rate!r}")
+    return np.array([number(f"{name} ({arm})", each, 0, limit) for arm, each in zip(APPROACHES, rate, strict=True)])
+
+
+def _checked_rates(demand: Demand, times: Times) -> NDArray[np.float64]:
+    """[approach, time]"""
+    given = np.asarray(demand.rates(times), float)
+    shape = (len(times), len(APPROACHES))
+    if given.shape not in ((), shape[1:], (len(times), 1), shape):
+        raise InputError(f"a demand must give rates of shape (times, 4) or (4,), not {given.shape}")
+    rates = np.broadcast_to(given, shape)
+    if not (given.min() >= 0 and given.max() <= MAX_RATE):
+        moment, approach = np.argwhere(~((rates >= 0) & (rates <= MAX_RATE)))[0]
+        where = f"the rate on {APPROACHES[approach]} at {int(times[moment])} s"
+        number(where, float(rates[moment, approach]), 0, MAX_RATE)
+    return rates.T.copy()
+
+
+@kernel
+def _sample(
+    rates: NDArray[np.float64],
+    keys: Keys,
+    start: int,
+    bounds: NDArray[np.int64],
+    times: NDArray[np.int32],
+    routes: NDArray[np.int32],
+) -> None:
+    """Poisson arrivals by thinning (Lewis and Shedler, 1979). Those past the end of `times` are only counted."""
+    peaks = [row.max() for row in rates]
+    count = 0
+    for episode, key in enumerate(keys):
+        for approach, peak in enumerate(peaks):
+            stream, moment, draws = mix64(key, approach), 0.0, 0
+            while peak > 0:
+                bits = mix64(stream, draws)
+                draws += 1
+                moment -= math.log((np.int64(bits >> u64(32)) + 0.5) * 2.0**-32) / peak
+                if moment >= rates.shape[1]:
+                    break
+                place = min(count, len(times) - 1)
+                times[place], routes[place] = start + int(moment), approach * _TURN_COUNT
+                count += np.int64(bits & u64(2**32 - 1)) * 2.0**-32 * peak < rates[approach, int(moment)]
+        bounds[episode + 1] = count

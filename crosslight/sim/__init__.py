@@ -1,0 +1,1 @@
+"""Compiled rules over arrays: signal, backlog, motion, accounting and sensors. NumPy and Numba only."""

@@ -1,0 +1,109 @@
+"""Vehicles before they are on the road: scheduled, then arrived and waiting at the entry. None is dropped."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crosslight.compiled import Record, inline, kernel
+from crosslight.errors import require_memory
+from crosslight.junction.tables import MAX_LANES
+from crosslight.sim.simd import WIDTH, Mask, load, pop_column, to_bits
+from crosslight.sim.state import NEVER, State, add
+
+
+@inline
+def scheduled(state: State, env: int, lane_index: int, serial: int) -> Record:
+    """The arrival of a lane's vehicle number `serial`."""
+    return state.schedule[env, lane_index, serial & (state.schedule.shape[2] - 1)]
+
+
+@inline
+def vehicle_id(lane_index: int, serial: int) -> int:
+    return serial * MAX_LANES + lane_index
+
+
+@inline
+def release(state: State, block_index: int, lane_index: int) -> Mask:
+    """Move the vehicles whose time has come into the backlog. Returns where there is a backlog."""
+    block, lane = state.blocks[block_index], state.lanes[block_index, lane_index]
+    now, running = load(block.clock.now), load(block.clock.running) != 0
+    before = load(lane.arrived)
+    due = to_bits(running & (load(lane.next_arrival) <= now))
+    while due:
+        column, due = pop_column(due)
+        serial, time = lane.arrived[column], lane.next_arrival[column]
+        while time <= block.clock.now[column]:
+            serial += 1
+            time = scheduled(state, block_index * WIDTH + column, lane_index, serial).time
+            time = time if serial < lane.scheduled[column] else NEVER
+        lane.arrived[column], lane.next_arrival[column] = serial, time
+    add(block.ledger.present, load(lane.arrived) - before)
+    return running & (load(lane.arrived) > load(lane.entered))
+
+
+@inline
+def admit(state: State, block_index: int, lane_index: int, column: int) -> Record:
+    """Put the first vehicle of the backlog on the road. The caller says where, and how fast."""
+    lane = state.lanes[block_index, lane_index]
+    arrival = scheduled(state, block_index * WIDTH + column, lane_index, lane.entered[column])
+    waited = state.blocks[block_index].clock.now[column] - arrival.time
+    slot = state.slots[block_index, lane_index, lane.count[column]]
+    lane.count[column] += 1
+    slot.id[column] = vehicle_id(lane_index, lane.entered[column])
+    slot.movement[column] = arrival.movement
+    slot.delay[column] = waited
+    slot.wait[column] = waited
+    slot.stops[column] = 0
+    lane.entered[column] += 1
+    return slot
+
+
+@kernel
+def _append(
+    state: State,
+    envs: NDArray[np.int64],
+    bounds: NDArray[np.int64],
+    times: NDArray[np.int32],
+    movements: NDArray[np.int32],
+    start: int,
+) -> int:
+    """Append arrivals from number `start` on; return the number of the first that does not fit."""
+    tables, ring = state.tables[0], state.schedule.shape[2]
+    keep_all = state.outcomes.shape[2] > 0
+    for index, env in enumerate(envs):
+        block_index, column = env // WIDTH, env % WIDTH
+        for vehicle in range(max(bounds[index], start), bounds[index + 1]):
+            movement = tables.movements[movements[vehicle]]
+            lane_index = movement.first_lane
+            for other in range(lane_index + 1, lane_index + movement.lane_count):  # lanes take turns
+                counts = state.lanes[block_index]
+                if counts[other].scheduled[column] < counts[lane_index].scheduled[column]:
+                    lane_index = other
+            lane = state.lanes[block_index, lane_index]
+            serial = lane.scheduled[column]
+            if serial - (0 if keep_all else lane.entered[column]) == ring:
+                return vehicle
+            arrival = scheduled(state, env, lane_index, serial)
+            arrival.time, arrival.movement = times[vehicle], movements[vehicle]
+            lane.next_arrival[column] = min(lane.next_arrival[column], times[vehicle])
+            lane.scheduled[column] = serial + 1
+    return len(times)
+
+
+def schedule(
+    state: State,
+    envs: NDArray[np.int64],
+    bounds: NDArray[np.int64],
+    times: NDArray[np.int32],
+    movements: NDArray[np.int32],
+) -> State:
+    """Give `envs[i]` the arrivals `bounds[i]:bounds[i + 1]`, which are in order of time for each approach.
+
+    The state that comes back has larger rings if the backlog called for them.
+    """
+    done = 0
+    while (done := _append(state, envs, bounds, times, movements, done)) < len(times):
+        size = 2 * (state.schedule.nbytes + state.outcomes.nbytes)
+        require_memory("the backlog", size, "use fewer envs, a shorter episode or a lighter demand")
+        # Two copies of a ring, end to end, hold every vehicle where the larger ring looks for it.
+        state = state._replace(schedule=np.tile(state.schedule, 2), outcomes=np.tile(state.outcomes, 2))
+    return state

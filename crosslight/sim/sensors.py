@@ -1,0 +1,142 @@
+"""What roadside sensors report, and the built-in observations that are made of it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crosslight.compiled import Record, f32, i32, inline, kernel
+from crosslight.junction import APPROACHES
+from crosslight.sim.noise import mix, uniform
+from crosslight.sim.simd import WIDTH, Mask, Vector, convert, from_bits, load, store, where
+from crosslight.sim.state import NOBODY, State, columns, copy_vehicles, deepest_slot
+
+NO_READING, COUNTS, LANES = range(3)  # values of the setting `reading`
+
+COUNT_RANGE = 60.0  # m before the stop line
+CELLS = 15  # along each approach lane
+CELL_LENGTH = 10.0  # m
+LONGEST_AGE = 60.0  # s; an older green reads the same
+PHANTOM = 2**31 - 1  # the id of a false detection
+ARMS = len(APPROACHES)
+
+
+@inline
+def _detect(state: State, block_index: int) -> None:
+    """Copy the vehicles into `seen`, losing some and adding a standing phantom to some lanes."""
+    settings, clock = state.settings[0], state.blocks[block_index].clock
+    noise = mix(load(clock.sensor_key), load(clock.now))
+    for lane_index in range(state.lanes.shape[1]):
+        layout, seen = state.tables[0].lanes[lane_index], state.seen[block_index, lane_index]
+        deepest = deepest_slot(state.lanes[block_index, lane_index])
+        for place in range(deepest):
+            copy_vehicles(state.slots[block_index, lane_index, place], seen[place], from_bits(-1))
+            ids = load(seen[place].id)
+            store(seen[place].id, where(uniform(noise, ids) < settings.missed, NOBODY, ids))
+        phantom, chance = seen[deepest], uniform(noise, convert(-2 - 2 * lane_index, i32))
+        store(phantom.id, where(chance < settings.false, convert(PHANTOM, i32), NOBODY))
+        store(phantom.position, layout.stop_line * uniform(noise, convert(-3 - 2 * lane_index, i32)))
+        store(phantom.length, state.tables[0].driver.length)
+        store(phantom.speed, 0)
+        store(phantom.wait, 0)
+
+
+@inline
+def seen_depth(state: State, block_index: int, lane_index: int) -> int:
+    """How many slots of `seen` are in use: the vehicles', and the phantom's."""
+    return deepest_slot(state.lanes[block_index, lane_index]) + 1
+
+
+@inline
+def _approaching(slot: Record, stop_line: float) -> Mask:
+    return (load(slot.id) != NOBODY) & (load(slot.position) <= stop_line)
+
+
+@inline
+def _count(state: State, block_index: int, lane_index: int, near: float, far: float, below: float) -> Vector:
+    """Vehicles slower than `below` whose front is `near` to `far` metres before the stop line."""
+    stop_line, total = state.tables[0].lanes[lane_index].stop_line, convert(0, i32)
+    for slot in state.seen[block_index, lane_index, : seen_depth(state, block_index, lane_index)]:
+        distance = stop_line - load(slot.position)
+        total += (load(slot.id) != NOBODY) & (distance >= near) & (distance <= far) & (load(slot.speed) < below)
+    return total
+
+
+@inline
+def _write(state: State, block_index: int, out: NDArray[np.float32], feature: int, values: Vector) -> None:
+    for column in range(columns(state, block_index)):
+        out[block_index * WIDTH + column, feature] = values[column]
+
+
+@inline
+def _read_counts(state: State, block_index: int, out: NDArray[np.float32]) -> None:
+    for approach in range(ARMS):
+        total = convert(0, i32)
+        for lane_index in range(state.lanes.shape[1]):
+            if state.tables[0].lanes[lane_index].approach == approach:
+                total += _count(state, block_index, lane_index, 0.0, COUNT_RANGE, np.inf)
+        _write(state, block_index, out, approach, total)
+    _write(state, block_index, out, ARMS, load(state.blocks[block_index].signal.phase))
+
+
+@inline
+def _read_cells(state: State, block_index: int, lane_index: int, out: NDArray[np.float32]) -> None:
+    """A vehicle is shared between the cells around it, so that a small movement shows."""
+    layout, driver = state.tables[0].lanes[lane_index], state.tables[0].driver
+    one_vehicle = (driver.length + driver.gap) / CELL_LENGTH
+    slots = state.seen[block_index, lane_index, : seen_depth(state, block_index, lane_index)]
+    for cell in range(CELLS):
+        occupancy = speed = convert(0, f32)
+        for slot in slots:
+            offset = (layout.stop_line - load(slot.position)) * (1 / CELL_LENGTH) - cell
+            share = where(_approaching(slot, layout.stop_line), max(1 - max(offset, 0 - offset), 0), 0)
+            occupancy += share
+            speed += share * load(slot.speed)
+        feature = 2 * CELLS * lane_index + cell
+        _write(state, block_index, out, feature, min(occupancy * one_vehicle, 1))
+        _write(state, block_index, out, feature + CELLS, min(speed * (1 / layout.speed), 1))
+
+
+@inline
+def _read_lanes(state: State, block_index: int, out: NDArray[np.float32]) -> None:
+    tables, signal = state.tables[0], state.blocks[block_index].signal
+    for lane_index in range(tables.lane_count):
+        _read_cells(state, block_index, lane_index, out)
+    feature = 2 * CELLS * tables.lane_count
+    for phase in range(tables.phase_count):
+        _write(state, block_index, out, feature + phase, convert(load(signal.phase) == phase, f32))
+    feature += tables.phase_count
+    _write(state, block_index, out, feature, min(convert(load(signal.age), f32) / LONGEST_AGE, 1))
+    change = convert(load(signal.change), f32) / (tables.yellow + tables.all_red)
+    _write(state, block_index, out, feature + 1, change)
+
+
+@inline
+def take_reading(state: State, block_index: int, out: NDArray[np.float32]) -> None:
+    settings = state.settings[0]
+    if settings.missed > 0 or settings.false > 0:
+        _detect(state, block_index)
+    if settings.reading == COUNTS:
+        _read_counts(state, block_index, out)
+    elif settings.reading == LANES:
+        _read_lanes(state, block_index, out)
+
+
+@kernel
+def count_vehicles(state: State, near: float, far: float, below: float, out: NDArray[np.float32]) -> None:
+    for block_index in range(len(state.blocks)):
+        for lane_index in range(state.lanes.shape[1]):
+            _write(state, block_index, out, lane_index, _count(state, block_index, lane_index, near, far, below))
+
+
+@kernel
+def survey(state: State, nearest: NDArray[np.float32], longest_wait: NDArray[np.float32]) -> None:
+    """Before each stop line: the distance of the nearest vehicle, and the longest that any has stood."""
+    for block_index in range(len(state.blocks)):
+        for lane_index in range(state.lanes.shape[1]):
+            stop_line = state.tables[0].lanes[lane_index].stop_line
+            distance, wait = convert(np.inf, f32), convert(0, i32)
+            for slot in state.seen[block_index, lane_index, : seen_depth(state, block_index, lane_index)]:
+                there = _approaching(slot, stop_line)
+                distance = where(there, min(distance, stop_line - load(slot.position)), distance)
+                wait = where(there, max(wait, load(slot.wait)), wait)
+            _write(state, block_index, nearest, lane_index, distance)
+            _write(state, block_index, longest_wait, lane_index, wait)
