@@ -3,11 +3,13 @@
 There is no fastmath: vector and scalar code must round alike, so that batch size changes no result.
 """
 
+import functools
 import hashlib
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numba
 import platformdirs
@@ -42,22 +44,56 @@ def _cache_folder() -> str | None:
 _CACHE = _cache_folder()
 
 
-def _entry_point(function: Function, **options: bool) -> Function:
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE
+def _entry_point(function: Function, parallel: bool) -> Function:
+    usual = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = f"{_CACHE}/{'parallel' if parallel else 'serial'}"
     try:
-        return numba.njit(function, cache=_CACHE is not None, error_model="numpy", **options)
+        return numba.njit(function, cache=_CACHE is not None, error_model="numpy", parallel=parallel)
     finally:
         numba.config.CACHE_DIR = usual
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
-    return _entry_point(function)
+    return _entry_point(function, parallel=False)
 
 
-def parallel_kernel(function: Function) -> Function:
-    """As `kernel`, with its `prange` loop spread over threads."""
-    return _entry_point(function, parallel=True)
+@functools.cache
+def _start_pool() -> None:
+    """Start Numba's threads, which resets the thread count of the OpenMP library that it shares with torch."""
+    torch = sys.modules.get("torch")
+    torch_threads = torch and torch.get_num_threads()
+    numba.get_num_threads()
+    if torch:
+        torch.set_num_threads(torch_threads)
+
+
+class ThreadedKernel(Generic[Function]):
+    """A kernel with a `prange` loop. On one thread it starts no pool, so the process can still be forked.
+
+    Give it the arrays that it writes as arguments of their own: Numba drops a parallel loop whose only effect
+    is on arrays inside a tuple.
+    """
+
+    def __init__(self, function: Function) -> None:
+        self._serial, self._parallel = _entry_point(function, False), _entry_point(function, True)
+
+    def on(self, threads: int) -> Function:
+        if threads == 1:
+            return self._serial
+        _start_pool()
+        if threads >= numba.config.NUMBA_NUM_THREADS:
+            return self._parallel
+
+        def limited(*arguments: Any) -> Any:
+            usual = numba.get_num_threads()
+            numba.set_num_threads(threads)
+            try:
+                return self._parallel(*arguments)
+            finally:
+                numba.set_num_threads(usual)
+
+        return cast(Function, limited)
 
 
 def inline(function: Function) -> Function:

@@ -60,9 +60,10 @@ class Batch:
             episode_seconds = whole_number("episode_seconds", episode_seconds, 1, MAX_SECONDS)
         self.horizons = np.array([episode_seconds or each.seconds or HOUR for each in demands])
         self._drain = whole_number("drain_seconds", drain_seconds, 0, MAX_SECONDS)
-        self._feed = Feed(demands)
+        threads = whole_number("threads", threads, 1, 1024)
+        self._feed = Feed(demands, threads)
         self.observe, self.reward = make_observation(observation), make_reward(reward)
-        self._engine = make_engine(backend, self.junction, num_envs, whole_number("threads", threads, 1, 1024))
+        self._engine = make_engine(backend, self.junction, num_envs, threads)
 
         noise = number("missed_detections", missed_detections, 0, 1), number("false_detections", false_detections, 0, 1)
         settings = np.array([(self.decision_interval, self.observe.reading, *noise)], SETTINGS)

@@ -5,21 +5,20 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from crosslight.errors import InputError
-from crosslight.generators.demand import Arrivals, Demand, Keys, realise
-from crosslight.junction import APPROACHES, TURNS, Movement
+from crosslight.generators.demand import Demand, Keys, realise
 from crosslight.randomness import child
 from crosslight.sim.backlog import schedule
 from crosslight.sim.simd import WIDTH
 from crosslight.sim.state import State, per_env
 
 WINDOW = 1200  # s of arrivals drawn at a time
-GROUP = 64  # envs drawn at a time
+GROUP = 256  # envs drawn at a time
 _SHAPE_STREAM, _ARRIVAL_STREAM = 0, 1
 
 
 class Feed:
-    def __init__(self, demands: list[Demand]) -> None:
+    def __init__(self, demands: list[Demand], threads: int) -> None:
+        self._threads = threads
         self._demands = demands
         self._drawn = list(demands)  # each env's demand in its current episode
         self._random = np.array([demand.is_random for demand in demands])
@@ -42,16 +41,7 @@ class Feed:
             groups[id(self._drawn[env]), start, min(start + WINDOW, end), env // GROUP].append(env)
         for (_, start, stop, _), members in groups.items():
             envs = np.array(members)
-            arrivals = self._drawn[members[0]].arrivals(child(self._keys[envs], start), start, stop)
-            state = schedule(state, envs, arrivals.bounds, arrivals.times, _movements(state, arrivals))
+            arrivals = self._drawn[members[0]].arrivals(child(self._keys[envs], start), start, stop, self._threads)
+            state = schedule(state, envs, arrivals, self._threads)
             clock["drawn"][np.divmod(envs, WIDTH)] = stop
         return state
-
-
-def _movements(state: State, arrivals: Arrivals) -> NDArray[np.int32]:
-    movements = state.tables[0]["movement_of"].take(arrivals.routes)
-    if movements.min(initial=0) < 0:
-        approach, turn = divmod(int(arrivals.routes[movements.argmin()]), len(TURNS))
-        movement = Movement(APPROACHES[approach], TURNS[turn])
-        raise InputError(f"the demand has vehicles for {movement}, a movement that this junction lacks")
-    return movements

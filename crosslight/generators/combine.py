@@ -3,18 +3,22 @@
 from collections import abc
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crosslight.errors import InputError, whole_number
-from crosslight.generators.demand import MAX_SECONDS, Arrivals, Demand, Keys, realise
+from crosslight.generators.demand import MAX_SECONDS, Demand, Keys, realise
+from crosslight.junction.arrivals import Arrivals
 from crosslight.randomness import child
 
 
 def _merge(parts: list[Arrivals]) -> Arrivals:
-    episodes = np.concatenate([np.repeat(np.arange(len(part.bounds) - 1), np.diff(part.bounds)) for part in parts])
-    times = np.concatenate([part.times for part in parts])
-    routes = np.concatenate([part.routes for part in parts])
-    order = np.argsort(episodes * MAX_SECONDS + times, kind="stable")
-    return Arrivals(np.sum([part.bounds for part in parts], axis=0), times[order], routes[order])
+    def padded(part: Arrivals) -> NDArray[np.int32]:
+        return np.where(np.arange(part.times.shape[1]) < part.counts[:, None], part.times, MAX_SECONDS)
+
+    times, routes = np.hstack([padded(part) for part in parts]), np.hstack([part.routes for part in parts])
+    order = times.argsort(axis=1, kind="stable")
+    counts = np.sum([part.counts for part in parts], axis=0)
+    return Arrivals(counts, np.take_along_axis(times, order, 1), np.take_along_axis(routes, order, 1))
 
 
 class _Combination(Demand):
@@ -48,8 +52,8 @@ class Sum(_Combination):
     def _of(self, parts: list[Demand]) -> Demand:
         return Sum(parts)
 
-    def arrivals(self, keys: Keys, start: int, stop: int) -> Arrivals:
-        return _merge([part.arrivals(child(keys, index), start, stop) for index, part in enumerate(self.parts)])
+    def arrivals(self, keys: Keys, start: int, stop: int, threads: int = 1) -> Arrivals:
+        return _merge([part.arrivals(child(keys, index), start, stop, threads) for index, part in enumerate(self.parts)])
 
 
 class Sequence(_Combination):
@@ -65,11 +69,11 @@ class Sequence(_Combination):
     def _of(self, parts: list[Demand]) -> Demand:
         return Sequence(parts, self.durations)
 
-    def arrivals(self, keys: Keys, start: int, stop: int) -> Arrivals:
+    def arrivals(self, keys: Keys, start: int, stop: int, threads: int = 1) -> Arrivals:
         begins = np.cumsum([0, *self.durations[:-1]]).tolist()
         pieces = []
         for index, (part, begin, end) in enumerate(zip(self.parts, begins, [*begins[1:], stop], strict=True)):
             if max(begin, start) < min(end, stop):
-                piece = part.arrivals(child(keys, index), max(begin, start) - begin, min(end, stop) - begin)
+                piece = part.arrivals(child(keys, index), max(begin, start) - begin, min(end, stop) - begin, threads)
                 pieces.append(piece._replace(times=piece.times + np.int32(begin)))
         return _merge(pieces)

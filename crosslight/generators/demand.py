@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
+import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crosslight.compiled import kernel, u64
+from crosslight.compiled import ThreadedKernel, inline, u64
 from crosslight.errors import InputError, number, unknown
 from crosslight.junction import APPROACHES, TURNS
+from crosslight.junction.arrivals import Arrivals
 from crosslight.randomness import mix64
 
 HOUR = 3600  # s
@@ -21,14 +22,6 @@ Keys = NDArray[np.uint64]
 Rate = float | Sequence[float] | Mapping[str, float] | NDArray[np.float64]
 
 _TURN_COUNT = len(TURNS)
-
-
-class Arrivals(NamedTuple):
-    """The vehicles of several episodes; those of episode `i` are `bounds[i]:bounds[i + 1]`."""
-
-    bounds: NDArray[np.int64]
-    times: NDArray[np.int32]  # whole seconds, in order within an episode's approach
-    routes: NDArray[np.int32]  # approach × len(TURNS) + turn
 
 
 class Demand:
@@ -54,16 +47,17 @@ class Demand:
         """Like this demand, but with other vehicles for every seed: fit for tuning a baseline on."""
         return self
 
-    def arrivals(self, keys: Keys, start: int, stop: int) -> Arrivals:
+    def arrivals(self, keys: Keys, start: int, stop: int, threads: int = 1) -> Arrivals:
         """The arrivals in [start, stop), once for each key."""
         per_second = _checked_rates(self, np.arange(start, stop) + 0.5) / HOUR
-        room = int(1.1 * len(keys) * per_second.sum()) + 100
+        expected = per_second.sum()
+        room = int(expected + 4 * math.sqrt(expected)) + 1
         while True:
-            bounds, times, routes = np.zeros(len(keys) + 1, np.int64), *np.empty((2, room), np.int32)
-            _sample(per_second, keys, start, bounds, times, routes)
-            if bounds[-1] < room:
-                return Arrivals(bounds, times[: bounds[-1]], routes[: bounds[-1]])
-            room = bounds[-1] + 1
+            arrivals = Arrivals(np.empty(len(keys), np.int64), *np.empty((2, len(keys), room), np.int32))
+            _sample.on(threads if len(keys) > 1 else 1)(per_second, per_second.max(axis=1), keys, start, *arrivals)
+            if arrivals.counts.max() < room:
+                return arrivals
+            room = arrivals.counts.max() + 1
 
 
 class RateFunction(Demand):
@@ -116,28 +110,28 @@ def _checked_rates(demand: Demand, times: Times) -> NDArray[np.float64]:
     return rates.T.copy()
 
 
-@kernel
-def _sample(
-    rates: NDArray[np.float64],
-    keys: Keys,
-    start: int,
-    bounds: NDArray[np.int64],
-    times: NDArray[np.int32],
-    routes: NDArray[np.int32],
-) -> None:
-    """Poisson arrivals by thinning (Lewis and Shedler, 1979). Those past the end of `times` are only counted."""
-    peaks = [row.max() for row in rates]
-    count = 0
-    for episode, key in enumerate(keys):
-        for approach, peak in enumerate(peaks):
-            stream, moment, draws = mix64(key, approach), 0.0, 0
-            while peak > 0:
-                bits = mix64(stream, draws)
-                draws += 1
-                moment -= math.log((np.int64(bits >> u64(32)) + 0.5) * 2.0**-32) / peak
-                if moment >= rates.shape[1]:
-                    break
-                place = min(count, len(times) - 1)
-                times[place], routes[place] = start + int(moment), approach * _TURN_COUNT
-                count += np.int64(bits & u64(2**32 - 1)) * 2.0**-32 * peak < rates[approach, int(moment)]
-        bounds[episode + 1] = count
+@inline
+def _thin(
+    rates: NDArray[np.float64], peak: float, stream: int, start: int, times: NDArray[np.int32], count: int
+) -> int:
+    """Poisson times by thinning (Lewis and Shedler, 1979), stored from `count` on; past the end, only counted."""
+    moment, draws, headway = 0.0, 0, 1 / peak
+    while True:
+        bits = mix64(stream, draws)
+        draws += 1
+        moment -= headway * math.log((np.int64(bits >> u64(32)) + 0.5) * 2.0**-32)
+        if moment >= len(rates):
+            return count
+        times[min(count, len(times) - 1)] = start + int(moment)
+        count += np.int64(bits & u64(2**32 - 1)) * 2.0**-32 * peak < rates[int(moment)]
+
+
+@ThreadedKernel
+def _sample(rates: NDArray[np.float64], peaks: NDArray[np.float64], keys: Keys, start: int, counts: NDArray[np.int64], times: NDArray[np.int32], routes: NDArray[np.int32]) -> None:
+    for episode in numba.prange(len(keys)):
+        count = 0
+        for approach in range(len(peaks)):
+            first, stream = count, mix64(keys[episode], approach)
+            count = _thin(rates[approach], peaks[approach], stream, start, times[episode], first)
+            routes[episode, first:count] = approach * _TURN_COUNT
+        counts[episode] = count

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crosslight.errors import InputError, number, unknown
-from crosslight.generators.demand import HOUR, MAX_RATE, MAX_SECONDS, Arrivals, Demand, Keys, RateFunction, Times
+from crosslight.generators.demand import HOUR, MAX_RATE, MAX_SECONDS, Demand, Keys, RateFunction, Times
 from crosslight.junction import APPROACHES, TURNS
+from crosslight.junction.arrivals import Arrivals
 
 RATE_SLOT = 300  # s over which listed vehicles are averaged into a rate
 
@@ -37,10 +38,10 @@ class VehicleList(Demand):
         self.times, self.routes = moments[order].astype(np.int32), routes[order].astype(np.int32)
         self.seconds = int(moments.max(initial=0)) + 1
 
-    def arrivals(self, keys: Keys, start: int, stop: int) -> Arrivals:
+    def arrivals(self, keys: Keys, start: int, stop: int, threads: int = 1) -> Arrivals:
         window = slice(*self.times.searchsorted(np.array([start, stop], np.int32)))
         times, routes = self.times[window], self.routes[window]
-        return Arrivals(np.arange(len(keys) + 1) * len(times), np.tile(times, len(keys)), np.tile(routes, len(keys)))
+        return Arrivals(np.full(len(keys), len(times)), *(np.tile(row, (len(keys), 1)) for row in (times, routes)))
 
     def redrawn(self) -> Demand:
         seconds = self.seconds or 1

@@ -10,6 +10,7 @@ from dataclasses import astuple, fields
 import numpy as np
 from numpy.typing import NDArray
 
+from crosslight.junction.arrivals import ROUTES
 from crosslight.junction.description import (
     APPROACHES,
     MAX_LANES_PER_ARM,
@@ -21,7 +22,7 @@ from crosslight.junction.description import (
 )
 
 MAX_LANES = len(APPROACHES) * MAX_LANES_PER_ARM
-MAX_MOVEMENTS = len(APPROACHES) * len(TURNS)
+MAX_MOVEMENTS = len(ROUTES)
 
 LANE = np.dtype(
     [
@@ -49,7 +50,7 @@ TABLES = np.dtype(
         ("lanes", LANE, (MAX_LANES,)),
         ("movements", MOVEMENT, (MAX_MOVEMENTS,)),
         ("phases", "i4", (MAX_PHASES,)),
-        ("movement_of", "i4", (len(APPROACHES), len(TURNS))),  # -1 where there is no such turn
+        ("movement_of", "i4", (len(ROUTES),)),  # for each route; -1 where the junction lacks it
         ("driver", [(field.name, "f4") for field in fields(Driver)]),
         *((name, "i4") for name in ("lane_count", "movement_count", "phase_count", "cycle_count", *TIMINGS)),
     ]
@@ -77,7 +78,7 @@ def compile_tables(junction: Junction) -> NDArray[np.void]:
         relief = next(phase for phase in junction.cycle if movement in junction.phases[phase])
         conflicts = mask(filter(movement.crosses, movements))
         record["movements"][index] = (approach, turn, conflicts, relief, lane_count, arm.lanes)
-        record["movement_of"][approach, turn] = index
+        record["movement_of"][ROUTES.index(movement)] = index
         lane_count += arm.lanes
     record["phases"][: len(junction.phases)] = [mask(phase) for phase in junction.phases]
     record["driver"] = astuple(junction.driver)

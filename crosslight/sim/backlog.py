@@ -1,10 +1,12 @@
 """Vehicles before they are on the road: scheduled, then arrived and waiting at the entry. None is dropped."""
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from crosslight.compiled import Record, inline, kernel
-from crosslight.errors import require_memory
+from crosslight.compiled import Record, ThreadedKernel, inline
+from crosslight.errors import InputError, require_memory
+from crosslight.junction.arrivals import ROUTES, Arrivals
 from crosslight.junction.tables import MAX_LANES
 from crosslight.sim.simd import WIDTH, Mask, load, pop_column, to_bits
 from crosslight.sim.state import NEVER, State, add
@@ -57,53 +59,50 @@ def admit(state: State, block_index: int, lane_index: int, column: int) -> Recor
     return slot
 
 
-@kernel
-def _append(
-    state: State,
-    envs: NDArray[np.int64],
-    bounds: NDArray[np.int64],
-    times: NDArray[np.int32],
-    movements: NDArray[np.int32],
-    start: int,
-) -> int:
-    """Append arrivals from number `start` on; return the number of the first that does not fit."""
-    tables, ring = state.tables[0], state.schedule.shape[2]
+@inline
+def _append(state: State, env: int, times: NDArray[np.int32], routes: NDArray[np.int32], start: int) -> int:
+    """Append arrivals from number `start` on; return the number of the first that could not be."""
+    tables, lanes, column = state.tables[0], state.lanes[env // WIDTH], env % WIDTH
     keep_all = state.outcomes.shape[2] > 0
-    for index, env in enumerate(envs):
-        block_index, column = env // WIDTH, env % WIDTH
-        for vehicle in range(max(bounds[index], start), bounds[index + 1]):
-            movement = tables.movements[movements[vehicle]]
-            lane_index = movement.first_lane
-            for other in range(lane_index + 1, lane_index + movement.lane_count):  # lanes take turns
-                counts = state.lanes[block_index]
-                if counts[other].scheduled[column] < counts[lane_index].scheduled[column]:
-                    lane_index = other
-            lane = state.lanes[block_index, lane_index]
-            serial = lane.scheduled[column]
-            if serial - (0 if keep_all else lane.entered[column]) == ring:
-                return vehicle
-            arrival = scheduled(state, env, lane_index, serial)
-            arrival.time, arrival.movement = times[vehicle], movements[vehicle]
-            lane.next_arrival[column] = min(lane.next_arrival[column], times[vehicle])
-            lane.scheduled[column] = serial + 1
+    for vehicle in range(start, len(times)):
+        movement = tables.movement_of[routes[vehicle]]
+        if movement < 0:
+            return vehicle
+        lane_index = tables.movements[movement].first_lane
+        for other in range(lane_index + 1, lane_index + tables.movements[movement].lane_count):
+            if lanes[other].scheduled[column] < lanes[lane_index].scheduled[column]:  # lanes take turns
+                lane_index = other
+        lane = lanes[lane_index]
+        serial = lane.scheduled[column]
+        if serial - (0 if keep_all else lane.entered[column]) == state.schedule.shape[2]:
+            return vehicle
+        arrival = scheduled(state, env, lane_index, serial)
+        arrival.time, arrival.movement = times[vehicle], movement
+        lane.next_arrival[column] = min(lane.next_arrival[column], times[vehicle])
+        lane.scheduled[column] = serial + 1
     return len(times)
 
 
-def schedule(
-    state: State,
-    envs: NDArray[np.int64],
-    bounds: NDArray[np.int64],
-    times: NDArray[np.int32],
-    movements: NDArray[np.int32],
-) -> State:
-    """Give `envs[i]` the arrivals `bounds[i]:bounds[i + 1]`, which are in order of time for each approach.
+@ThreadedKernel
+def _append_all(state: State, envs: NDArray[np.int64], arrivals: Arrivals, done: NDArray[np.int64]) -> None:
+    counts, times, routes = arrivals
+    for index in numba.prange(len(envs)):
+        count = counts[index]
+        done[index] = _append(state, envs[index], times[index, :count], routes[index, :count], done[index])
 
-    The state that comes back has larger rings if the backlog called for them.
-    """
-    done = 0
-    while (done := _append(state, envs, bounds, times, movements, done)) < len(times):
+
+def schedule(state: State, envs: NDArray[np.int64], arrivals: Arrivals, threads: int) -> State:
+    """Give each of `envs` its arrivals. The state that comes back has larger rings if they called for it."""
+    done = np.zeros(len(envs), np.int64)
+    while True:
+        _append_all.on(threads)(state, envs, arrivals, done)
+        stuck = np.flatnonzero(done < arrivals.counts)
+        if not len(stuck):
+            return state
+        route = arrivals.routes[stuck[0], done[stuck[0]]]
+        if state.tables[0]["movement_of"][route] < 0:
+            raise InputError(f"the demand has vehicles for {ROUTES[route]}, a movement that this junction lacks")
         size = 2 * (state.schedule.nbytes + state.outcomes.nbytes)
         require_memory("the backlog", size, "use fewer envs, a shorter episode or a lighter demand")
         # Two copies of a ring, end to end, hold every vehicle where the larger ring looks for it.
         state = state._replace(schedule=np.tile(state.schedule, 2), outcomes=np.tile(state.outcomes, 2))
-    return state
