@@ -1,0 +1,1 @@
+"""Configs, training runs, tuning, evaluation and its statistics."""

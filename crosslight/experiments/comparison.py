@@ -1,0 +1,93 @@
+"""Plays controllers on the same episodes of several demands."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from crosslight import plugins
+from crosslight.agents import Controller, Policy
+from crosslight.agents.baselines import BASELINES
+from crosslight.errors import InputError, unknown
+from crosslight.experiments.rollout import Conditions, Metrics, Progress, play
+from crosslight.experiments.tuning import TUNED, per_episode, tune
+from crosslight.generators import Demand, make_demand
+from crosslight.generators.registry import names_file
+
+REFERENCE = "actuated-tuned"
+CONTROLLERS = (*BASELINES, *TUNED)
+
+
+def label(spec: Any) -> str:
+    """What a demand or a controller is called in results."""
+    name, settings = plugins.split("entry", spec)
+    if settings:
+        return f"{label(name)} ({', '.join(f'{key} {value}' for key, value in settings.items())})"
+    if plugins.is_reference(name):
+        return name.rpartition(":")[2]
+    if isinstance(name, str | Path):
+        return Path(name).name if names_file(name) else str(name)
+    return getattr(name, "__name__", type(name).__name__)
+
+
+def labelled(kind: str, specs: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
+    if isinstance(specs, Mapping):
+        return dict(specs)
+    named: dict[str, Any] = {}
+    for spec in [specs] if isinstance(specs, str | Path) or not isinstance(specs, Iterable) else specs:
+        if named.setdefault(label(spec), spec) != spec:
+            raise InputError(f"two {kind}s would both be called {label(spec)!r}: rename one")
+    return named
+
+
+def make_demands(specs: Mapping[str, Any] | Iterable[Any]) -> dict[str, Demand]:
+    demands = {name: make_demand(spec) for name, spec in labelled("demand", specs).items()}
+    if not demands:
+        raise InputError("name at least one demand")
+    return demands
+
+
+def make_controller(spec: Any) -> Controller | str:
+    """A controller, or the name of a baseline that has yet to be tuned."""
+    if isinstance(spec, str) and not plugins.is_reference(spec):
+        if spec not in CONTROLLERS:
+            raise unknown("controller", spec, CONTROLLERS)
+        if spec in TUNED:
+            return spec
+    controller = plugins.build("controller", spec, BASELINES)
+    if isinstance(controller, Controller):
+        return controller
+    if not callable(controller):
+        raise InputError(f"a controller is a name, a function or a Controller, not {spec!r}")
+    return Policy(controller)
+
+
+class Comparison:
+    def __init__(self, conditions: Conditions, demands: dict[str, Demand], seeds: list[int], tuning_seed: int) -> None:
+        self.conditions, self.demands, self.seeds, self.tuning_seed = conditions, demands, seeds, tuning_seed
+        self.tuned: dict[str, dict[str, str]] = {}  # baseline → demand → the settings found
+
+    def check(self) -> None:
+        """Fail now on bad conditions, or on a demand that does not suit them."""
+        with closing(replace(self.conditions, backend="emulator").batch(Controller(), [*self.demands.values()])) as batch:
+            batch.reset([0] * batch.num_envs)
+        self.conditions.batch(Controller(), [*self.demands.values()][:1]).close()
+
+    def prepare(
+        self, controller: Controller | str, progress: Progress = lambda _: None
+    ) -> Callable[[slice], Controller]:
+        """The controller for any stretch of the episodes, after tuning if it needs that."""
+        if isinstance(controller, Controller):
+            return lambda _: controller
+        search = TUNED[controller]
+        points = tune(search, self.conditions, list(self.demands.values()), self.tuning_seed, progress)
+        self.tuned[controller] = dict(zip(self.demands, map(search.describe, points), strict=True))
+        return per_episode(search, points, len(self.seeds))
+
+    def play(self, controllers: Callable[[slice], Controller], progress: Progress = lambda _: None) -> Metrics:
+        """Each metric as [demand, episode]."""
+        demands = [demand for demand in self.demands.values() for _ in self.seeds]
+        seeds = self.seeds * len(self.demands)
+        metrics = play(controllers, self.conditions, demands, seeds, percentiles=True, progress=progress)
+        return {name: values.reshape(len(self.demands), -1) for name, values in metrics.items()}

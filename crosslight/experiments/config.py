@@ -1,0 +1,129 @@
+"""An experiment's config: read from YAML, overridden from the command line, and checked."""
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+from ruamel.yaml import YAML, YAMLError
+
+from crosslight import plugins
+from crosslight.agents.settings import DqnSettings
+from crosslight.envs.batch import MAX_ENVS, MAX_INTERVAL
+from crosslight.errors import InputError
+from crosslight.generators.demand import MAX_SECONDS
+from crosslight.generators.registry import names_file
+from crosslight.settings import Settings
+
+MAX_BYTES = 100_000
+MAX_VALUES = 10_000  # after aliases are expanded
+
+
+class EnvSettings(Settings):
+    """Keywords of the env."""
+
+    junction: str = "cross"
+    demand: Any = "mixed"
+    observation: Any = "counts"
+    reward: Any = "delay"
+    decision_interval: int = Field(2, ge=1, le=MAX_INTERVAL)
+    episode_seconds: int | None = Field(None, ge=1, le=MAX_SECONDS)
+    missed_detections: float = Field(0, ge=0, le=1)
+    false_detections: float = Field(0, ge=0, le=1)
+
+
+class TrainingSettings(Settings):
+    steps: int = Field(5_000_000, ge=1, le=10**12)
+    num_envs: int = Field(256, ge=1, le=MAX_ENVS)
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    threads: int = Field(1, ge=1, le=256)
+    checkpoint_seconds: float = Field(30, ge=0)
+
+
+class ValidationSettings(Settings):
+    count: int = Field(10, ge=0, le=10_000)
+    episodes: int = Field(4, ge=1, le=1000)
+    demands: list[Any] | None = Field(None, min_length=1)
+
+
+class Config(Settings):
+    seed: int = Field(0, ge=0, lt=2**63)
+    env: EnvSettings = EnvSettings()
+    agent: DqnSettings = DqnSettings()
+    training: TrainingSettings = TrainingSettings()
+    validation: ValidationSettings = ValidationSettings()
+
+    def to_yaml(self) -> str:
+        yaml, text = YAML(pure=True), io.StringIO()
+        try:
+            yaml.dump(self.model_dump(), text)
+        except YAMLError as error:
+            raise InputError(f"a config holds only text and numbers; name code as file.py:name ({error})") from None
+        return text.getvalue()
+
+
+def _parse_yaml(source: str | bytes, origin: str) -> Any:
+    try:
+        values = YAML(typ="safe", pure=True).load(source)
+    except (YAMLError, RecursionError, ValueError, TypeError) as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        raise InputError(f"{origin}{f', line {mark.line + 1}' if mark else ''}: {problem}") from None
+    pending = [values]
+    for _ in range(MAX_VALUES):
+        if not pending:
+            return values
+        value = pending.pop()
+        pending += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    raise InputError(f"{origin} holds more than {MAX_VALUES:,} values")
+
+
+def _anchored(value: Any, folder: Path, key: object = None) -> Any:
+    """`value` with the files that it names made absolute, starting from `folder`."""
+    if isinstance(value, dict):
+        return {name: _anchored(part, folder, name) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_anchored(part, folder, key) for part in value]
+    if plugins.is_reference(value) and ".py:" in value:
+        source, _, name = value.rpartition(":")
+        return f"{(folder / Path(source).expanduser()).resolve()}:{name}"
+    if key in ("demand", "demands", "parts") and names_file(value):
+        return str((folder / Path(value).expanduser()).resolve())
+    return value
+
+
+def read_values(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            source = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read the config {path}: {error.strerror}") from error
+    if len(source) > MAX_BYTES:
+        raise InputError(f"{path} is too large for a config, which may hold {MAX_BYTES:,} bytes")
+    values = _parse_yaml(source, str(path))
+    if not isinstance(values, dict):
+        raise InputError(f"{path} must hold keys such as env and agent, and holds {'none' if values else 'nothing'}")
+    return {key: _anchored(value, path.parent) for key, value in values.items() if value is not None}
+
+
+def _override(values: dict[str, Any], assignment: str) -> None:
+    dotted, equals, text = assignment.partition("=")
+    if not equals:
+        raise InputError(f"--set takes key=value, as in training.steps=1000, not {assignment!r}")
+    *sections, key = dotted.strip().split(".")
+    defaults: Any = Config().model_dump()
+    for section in sections:
+        defaults = defaults.get(section) if isinstance(defaults, dict) else None
+        current = values.get(section, defaults if isinstance(defaults, str) else {})
+        values[section] = dict(current) if isinstance(current, dict) else {"name": current}
+        values = values[section]
+    values[key] = _anchored(_parse_yaml(text, f"--set {dotted}"), Path.cwd(), key)
+
+
+def load_config(path: str | Path | None = None, overrides: Iterable[str] = ()) -> Config:
+    """The defaults, then the file, then each `section.key=value`. Paths in a file start from its folder."""
+    values = {} if path is None else read_values(Path(path))
+    for assignment in overrides:
+        _override(values, assignment)
+    return Config.parse(values)

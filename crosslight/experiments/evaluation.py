@@ -1,0 +1,120 @@
+"""Trained agents, baselines and a user's controllers on the same held-out arrivals."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from crosslight.agents import Controller
+from crosslight.errors import InputError, whole_number
+from crosslight.experiments.comparison import (
+    CONTROLLERS,
+    REFERENCE,
+    Comparison,
+    labelled,
+    make_controller,
+    make_demands,
+)
+from crosslight.experiments.results import Results
+from crosslight.experiments.rollout import Conditions
+from crosslight.experiments.run import Run
+from crosslight.experiments.seeds import Purpose, seeds_for
+from crosslight.generators import SUITE
+from crosslight.plugins import with_settings
+
+EPISODES = 32
+MAX_EPISODES = 10_000
+
+Specs = Mapping[str, Any] | Iterable[Any]
+
+
+class _Progress(tqdm):  # type: ignore[type-arg]  # generic only in the stubs
+    """Counts the evaluation's episodes. How many tuning takes is not known beforehand."""
+
+    def __init__(self, episodes: int, shown: bool) -> None:
+        layout = "{l_bar}{bar}| {elapsed}{postfix}"
+        super().__init__(desc="evaluating", total=episodes, bar_format=layout, miniters=0, disable=not shown)
+
+    def begin(self, controller: str) -> None:
+        self._controller, self._tuning_episodes = controller, 0.0
+        self.set_postfix_str(controller, refresh=False)
+
+    def tuned(self, episodes: float) -> None:
+        self._tuning_episodes += episodes
+        self.set_postfix_str(f"{self._controller}: tuned on {self._tuning_episodes:,.0f} episodes", refresh=False)
+        self.update(0)
+
+    def played(self, episodes: float) -> None:
+        self.update(min(episodes, self.total - self.n))
+
+
+def shared_conditions(runs: list[Run], given: Mapping[str, Any]) -> Conditions:
+    """What the user gave; otherwise the runs' junction and sensors, and a decision interval that is no handicap."""
+    envs, settings = [run.config().env for run in runs], dict(given)
+    for name in ("junction", "missed_detections", "false_detections"):
+        values = {getattr(env, name) for env in envs}
+        if len(values) > 1 and name not in given:
+            raise InputError(f"the runs differ in {name}: choose one with --{name.replace('_', '-')}")
+        if values:
+            settings.setdefault(name, values.pop())
+    interval = min([Conditions.decision_interval, *(env.decision_interval for env in envs)])
+    return with_settings("the evaluation", Conditions, {"decision_interval": interval} | settings)()
+
+
+def gather(
+    runs: list[Run], controllers: Specs, conditions: Conditions, trust_code: bool
+) -> dict[str, Controller | str]:
+    """The runs' agents, named after their folders, and then the other controllers."""
+    others = {name: make_controller(spec) for name, spec in labelled("controller", controllers).items()}
+    agents: dict[str, Controller | str] = {}
+    for run in runs:
+        from crosslight.experiments.weights import load_agent  # baselines alone need no torch
+
+        if run.name in agents or run.name in others or run.name == REFERENCE:
+            raise InputError(f"two controllers would both be called {run.name!r}: rename the folder {run.folder}")
+        agents[run.name] = load_agent(run.folder, conditions.junction, trust_code=trust_code)
+    return agents | others
+
+
+def _notes(runs: list[Run]) -> list[str]:
+    notes = []
+    for run in runs:
+        from crosslight.experiments.weights import trained_steps
+
+        if (share := trained_steps(run) / run.config().training.steps) < 1:
+            notes.append(f"{run.name} has had only {share:.0%} of its training.")
+    return notes
+
+
+def evaluate(
+    runs: Iterable[str | Path] | str | Path = (),
+    controllers: Specs = CONTROLLERS,
+    demands: Specs = SUITE,
+    *,
+    episodes: int = EPISODES,
+    seed: int = 0,
+    trust_code: bool = False,
+    progress_bar: bool = True,
+    **conditions: Any,
+) -> Results:
+    """Compare the agents of `runs` and the `controllers`. The other keywords are fields of `Conditions`.
+
+    Controllers and demands are lists, or mappings from the names that they should have in the results.
+    """
+    stored = [Run(folder) for folder in ([runs] if isinstance(runs, str | Path) else runs)]
+    shared = shared_conditions(stored, conditions)
+    seeds = seeds_for(Purpose.EVALUATION, seed, whole_number("episodes", episodes, 1, MAX_EPISODES))
+    comparison = Comparison(shared, make_demands(demands), seeds, seed)
+    entrants = gather(stored, controllers, shared, trust_code)
+    if not entrants:
+        raise InputError("there is nothing to evaluate: name a run or a controller")
+    comparison.check()
+    metrics = {}
+    with _Progress(len(entrants) * len(comparison.demands) * episodes, progress_bar) as progress:
+        for name, controller in entrants.items():
+            progress.begin(name)
+            metrics[name] = comparison.play(comparison.prepare(controller, progress.tuned), progress.played)
+    intervals = {name: getattr(each, "decision_interval", None) for name, each in entrants.items()}
+    own = [name for name, controller in entrants.items() if name not in CONTROLLERS]
+    return Results(comparison, metrics, seed, own, intervals, _notes(stored))

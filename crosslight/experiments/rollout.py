@@ -1,0 +1,85 @@
+"""Plays whole episodes: each runs on after its last arrival until the junction is empty."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crosslight.agents import Controller
+from crosslight.envs.batch import Batch, PerEnvDemands
+from crosslight.envs.metrics import episode_metrics, trips
+from crosslight.generators import Demand
+from crosslight.junction import Junction
+
+DRAIN_SECONDS = 900
+BATCH = 1024  # episodes played at a time
+
+Metrics = dict[str, NDArray[Any]]
+Progress = Callable[[float], object]  # told of episodes played, in fractions
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What all controllers of a comparison share."""
+
+    junction: str | Junction = "cross"
+    backend: Any = "emulator"
+    decision_interval: int = 2
+    episode_seconds: int | None = None
+    missed_detections: float = 0
+    false_detections: float = 0
+
+    def batch(self, controller: Controller, demands: Sequence[Demand], keep_trips: bool = False) -> Batch:
+        interval = self.decision_interval if controller.decision_interval is None else controller.decision_interval
+        return Batch(
+            len(demands),
+            **vars(self) | {"decision_interval": interval},
+            demand=PerEnvDemands(demands),
+            observation=controller.observation,
+            drain_seconds=DRAIN_SECONDS,
+            keep_trips=keep_trips,
+        )
+
+
+def _play_batch(controller: Controller, batch: Batch, seeds: Sequence[int], progress: Progress) -> Metrics:
+    traffic = batch.traffic
+    batch.reset(seeds)
+    controller.reset(traffic)
+    share, reported = batch.decision_interval / batch.horizons.max(), 0.0
+    for step in itertools.count(1):
+        actions = batch.as_actions(controller.act(batch.observe(traffic), traffic))
+        if batch.advance(actions) and traffic.ended.all():
+            break
+        if step % 200 == 0 and step * share < 1:
+            progress(len(seeds) * (step * share - reported))
+            reported = step * share
+    progress(len(seeds) * (1 - reported))
+    metrics = episode_metrics(traffic)
+    if batch.keep_trips:
+        delays = (trips(traffic.state, env)["delay"] for env in range(len(seeds)))
+        metrics["delay_p95"] = np.array([np.percentile(each, 95) if len(each) else 0 for each in delays], float)
+    return metrics
+
+
+def play(
+    controller_for: Callable[[slice], Controller],
+    conditions: Conditions,
+    demands: Sequence[Demand],
+    seeds: Sequence[int],
+    *,
+    percentiles: bool = False,
+    progress: Progress = lambda episodes: None,
+) -> Metrics:
+    """An episode for each demand and seed. `controller_for` is asked for the controller of each batch of them."""
+    size = BATCH if controller_for(slice(0, 1)).batched and conditions.backend == "emulator" else 1
+    parts = []
+    for start in range(0, len(seeds), size):
+        chosen = slice(start, start + size)
+        controller = controller_for(chosen)
+        with closing(conditions.batch(controller, demands[chosen], percentiles)) as batch:
+            parts.append(_play_batch(controller, batch, seeds[chosen], progress))
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

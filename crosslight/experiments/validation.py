@@ -1,0 +1,82 @@
+"""Learning curves: the agent on validation episodes, drawn beside the baselines."""
+
+import csv
+import io
+from collections.abc import Mapping
+
+from torch.utils.tensorboard import SummaryWriter
+
+from crosslight.agents import Controller
+from crosslight.experiments import storage
+from crosslight.experiments.comparison import REFERENCE, Comparison, make_controller, make_demands
+from crosslight.experiments.config import Config
+from crosslight.experiments.rollout import Conditions
+from crosslight.experiments.run import Run
+from crosslight.experiments.seeds import Purpose, seeds_for
+from crosslight.experiments.statistics import Values, score
+from crosslight.generators import SUITE
+from crosslight.plugins import split
+
+BESIDE = ("fixed", "max-pressure", REFERENCE)
+
+Row = dict[str, float]  # steps, seconds, score, and the delay on each demand
+
+
+class Validation:
+    """Checks its settings when built, and tunes and plays the baselines when first used."""
+
+    def __init__(self, config: Config) -> None:
+        env, settings = config.env, config.validation
+        general = split("demand", env.demand)[0] == "mixed"
+        demands = make_demands(settings.demands or (SUITE if general else [env.demand]))
+        conditions = Conditions(
+            junction=env.junction,
+            decision_interval=min(env.decision_interval, Conditions.decision_interval),
+            episode_seconds=None if general or settings.demands else env.episode_seconds,
+            missed_detections=env.missed_detections,
+            false_detections=env.false_detections,
+        )
+        seeds = seeds_for(Purpose.VALIDATION, config.seed, settings.episodes)
+        self._comparison = Comparison(conditions, demands, seeds, config.seed)
+        self._comparison.check()
+        self._baselines: dict[str, Values] = {}
+
+    def _delays(self, controller: Controller | str) -> Values:
+        return self._comparison.play(self._comparison.prepare(controller))["delay_mean"].mean(axis=1)
+
+    def __call__(self, agent: Controller) -> dict[str, Row]:
+        """The score and delays of the agent and of each baseline."""
+        self._baselines = self._baselines or {name: self._delays(make_controller(name)) for name in BESIDE}
+        return {
+            name: {"score": float(score(delays, self._baselines[REFERENCE]))}
+            | {f"delay/{demand}": float(delay) for demand, delay in zip(self._comparison.demands, delays, strict=True)}
+            for name, delays in ({"agent": self._delays(agent)} | self._baselines).items()
+        }
+
+
+class Curves:
+    """Writes TensorBoard's events, a folder per controller so that they share each chart, and validation.csv."""
+
+    def __init__(self, run: Run, rows: list[Row], steps: int) -> None:
+        self._run, self.rows = run, rows
+        self._writers = {  # purging hides what a killed process logged after its last checkpoint
+            name: SummaryWriter(str(run.tensorboard_folder / name), purge_step=steps + 1 if steps else 0)
+            for name in ("agent", *BESIDE)
+        }
+
+    def log(self, section: str, values: Mapping[str, float], steps: int, controller: str = "agent") -> None:
+        for name, value in values.items():
+            self._writers[controller].add_scalar(f"{section}/{name}", value, steps)
+
+    def log_validation(self, results: Mapping[str, Row], steps: int, seconds: float) -> None:
+        for controller, values in results.items():
+            self.log("validation", values, steps, controller)
+            self._writers[controller].flush()
+        self.rows.append({"steps": steps, "seconds": round(seconds, 1), **results["agent"]})
+        text = io.StringIO()
+        csv.writer(text).writerows([self.rows[0].keys(), *(row.values() for row in self.rows)])
+        storage.write_text(self._run.curve_file, text.getvalue())
+
+    def close(self) -> None:
+        for writer in self._writers.values():
+            writer.close()

@@ -1,0 +1,61 @@
+"""A trained agent on disk."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from crosslight.agents.dqn import Agent
+from crosslight.agents.networks import make_network
+from crosslight.envs.batch import Batch
+from crosslight.errors import InputError
+from crosslight.experiments import storage
+from crosslight.experiments.run import Run, refuse_code
+from crosslight.junction import Junction
+from crosslight.plugins import split
+
+
+def _interface(batch: Batch) -> dict[str, Any]:
+    return {"shape": list(batch.observation_space.shape or ()), "phases": int(batch.action_space.n)}
+
+
+def save_agent(run: Run, agent: Agent, batch: Batch, steps: int) -> None:
+    weights = {name: tensor.cpu().numpy() for name, tensor in agent.network.state_dict().items()}
+    about = {"observation": split("observation", agent.observation)[0], "steps": steps, **_interface(batch)}
+    storage.write_arrays(run.weights_file, storage.nest(network=weights) | {"about": storage.from_json(about)})
+
+
+def trained_steps(run: Run) -> int:
+    """How far the run's saved agent got."""
+    if not run.weights_file.exists():
+        return 0
+    return storage.to_json(storage.read_arrays(run.weights_file)["about"])["steps"]
+
+
+def load_agent(folder: str | Path, junction: str | Junction | None = None, *, trust_code: bool = False) -> Agent:
+    """A run's agent, on the CPU, for its own junction or another that looks the same to it."""
+    run = Run(folder)
+    config = run.config()
+    if not trust_code:
+        refuse_code(run.folder, [config.env.observation, config.agent.network])
+    if not run.weights_file.exists():
+        raise InputError(f"{run.folder} has no weights yet: continue it with `crosslight train --resume`")
+    arrays = storage.read_arrays(run.weights_file)
+    if "about" not in arrays:
+        raise InputError(f"{run.weights_file} does not hold an agent's weights")
+    about = storage.to_json(arrays["about"])
+    batch = Batch(1, junction=junction or config.env.junction, observation=config.env.observation)
+    wanted = _interface(batch)
+    if wanted != {key: about[key] for key in wanted}:
+        raise InputError(
+            f"{run.weights_file} is for the observation {about['observation']!r} (shape {about['shape']}, "
+            f"{about['phases']} phases), not for {config.env.observation!r} on {batch.junction.name} "
+            f"(shape {wanted['shape']}, {wanted['phases']} phases)"
+        )
+    network = make_network(config.agent.network, batch.observation_space, wanted["phases"], config.agent.duelling)
+    try:
+        network.load_state_dict({name: torch.tensor(each) for name, each in storage.group(arrays, "network").items()})
+    except RuntimeError as error:
+        cause = str(error).splitlines()[-1].strip()
+        raise InputError(f"{run.weights_file} does not fit the network of {run.config_file}: {cause}") from error
+    return Agent(network, config.env.observation, config.env.decision_interval, config.agent.reward_scale)
