@@ -99,10 +99,5 @@ class ThreadedKernel(Generic[Function]):
 def inline(function: Function) -> Function:
     """Compile a helper into its callers. It counts no references, so it cannot allocate."""
     return numba.njit(
-        function,
-        forceinline=True,
-        error_model="numpy",
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-        _nrt=False,
+        function, forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
     )

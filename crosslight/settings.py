@@ -25,7 +25,7 @@ class Settings(pydantic.BaseModel):
         except pydantic.ValidationError as failure:
             error = failure.errors()[0]
         group: Any = cls
-        path = []
+        path: list[str] = []
         for key in map(str, error["loc"]):
             if not (isinstance(group, type) and issubclass(group, Settings)):
                 break

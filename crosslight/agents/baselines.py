@@ -54,10 +54,11 @@ class Fixed(Controller):
 class Webster(Fixed):
     """A timetable by Webster's formula (1958), worked out afresh from the flows measured at the entries."""
 
-    RETIME = 120  # s between plans
-    WINDOWS = 5  # a plan rests on the flows of this many such periods
+    RETIME = 60  # s between plans
+    WINDOWS = 2  # a plan rests on the flows of this many such periods
+    START_UP = 2  # s of each green lost in getting a queue moving
 
-    def __init__(self, saturation_flow: float = 1800, max_cycle: float = 120) -> None:
+    def __init__(self, saturation_flow: float = 2000, max_cycle: float = 120) -> None:
         super().__init__(green=20)
         self.saturation_flow, self.max_cycle = saturation_flow, max_cycle  # vehicles per hour and lane; s
 
@@ -69,9 +70,10 @@ class Webster(Fixed):
         """[env, place in the cycle]: seconds of green, for flows in vehicles per hour."""
         junction = traffic.junction
         ratios = _phase_max(traffic, flows)[:, junction.cycle] / self.saturation_flow
-        total, lost = ratios.sum(axis=1, keepdims=True), len(junction.cycle) * junction.clearance
+        total, lost = ratios.sum(axis=1, keepdims=True), len(junction.cycle) * (junction.clearance + self.START_UP)
         cycle = np.minimum((1.5 * lost + 5) / np.maximum(1 - total, 1e-9), self.max_cycle)
-        return np.maximum(np.round((cycle - lost) * ratios / np.maximum(total, 1e-9)), junction.min_green)
+        effective = (cycle - lost) * ratios / np.maximum(total, 1e-9)
+        return np.maximum(np.round(effective + self.START_UP), junction.min_green)
 
     def act(self, observation: Any, traffic: Traffic) -> ArrayLike:
         if self._seconds and self._seconds % self.RETIME == 0:

@@ -97,8 +97,8 @@ class Learner:
         weight = max(self.settings.averaging, min(10 * AVERAGE_EVERY / self.updates, 1))  # forgets the start
         for mean, latest in zip(self.average.parameters(), self.online.parameters(), strict=True):
             mean.lerp_(latest, weight)
-        for kept, latest in zip(self.average.buffers(), self.online.buffers(), strict=True):
-            kept.copy_(latest)
+        for kept, buffer in zip(self.average.buffers(), self.online.buffers(), strict=True):
+            kept.copy_(buffer)
 
     def _networks(self) -> nn.Module:
         return nn.ModuleDict({"online": self.online, "target": self.target, "average": self.average})

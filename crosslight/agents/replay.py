@@ -96,12 +96,13 @@ class Replay:
     ) -> None:
         row = self.count % len(self.observations)
         self.observations[row] = observation
-        for array, values in zip(self.steps, (mask, action, reward, explored, last), strict=True):
+        columns: tuple[NDArray[Any], ...] = (mask, action, reward, explored, last)
+        for array, values in zip(self.steps, columns, strict=True):
             array[row] = values
         self.count += 1
 
     def sample(self, size: int, n_step: int, gamma: float, rng: np.random.Generator) -> Sample:
-        starts, ends, returns, discounts = _draw(self.steps, self.count, size, n_step, gamma, rng.integers(2**63))
+        starts, ends, returns, discounts = _draw(self.steps, self.count, size, n_step, gamma, int(rng.integers(2**63)))
 
         def take(array: NDArray[Any], places: NDArray[np.int64]) -> NDArray[Any]:
             return array.reshape(-1, *array.shape[2:]).take(places, axis=0)

@@ -65,7 +65,10 @@ class Batch:
         self.observe, self.reward = make_observation(observation), make_reward(reward)
         self._engine = make_engine(backend, self.junction, num_envs, threads)
 
-        noise = number("missed_detections", missed_detections, 0, 1), number("false_detections", false_detections, 0, 1)
+        noise = (
+            number("missed_detections", missed_detections, 0, 1),
+            number("false_detections", false_detections, 0, 1),
+        )
         settings = np.array([(self.decision_interval, self.observe.reading, *noise)], SETTINGS)
         state = allocate(compile_tables(self.junction), settings, num_envs, self.keep_trips)
         self._reading_shape = (num_envs, self.observe.reading_size(self.junction))
@@ -75,7 +78,7 @@ class Batch:
         self.observation_space = self.observe.space(self.traffic)
         self.action_space: spaces.Discrete[Any] = spaces.Discrete(len(self.junction.phases))
 
-        self._seeds = np.random.SeedSequence().generate_state(num_envs, np.uint64)
+        self._seeds = np.random.default_rng().integers(MAX_SEED, size=num_envs, dtype=np.uint64)
         self._episodes = np.full(num_envs, -1)  # each env's episode, counted from its seeding
 
     def _fresh_outputs(self) -> Outputs:

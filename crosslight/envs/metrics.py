@@ -67,7 +67,7 @@ def trips(state: State, env: int) -> NDArray[np.void]:
     parts = []
     for lane_index, lane in enumerate(state.lanes[block]):
         arrived, entered = lane["arrived"][column], lane["entered"][column]
-        arrivals, outcomes = state.schedule[env, lane_index, :arrived], state.outcomes[env, lane_index, :arrived]
+        arrivals, outcomes = (state.schedule[env, lane_index, :arrived], state.outcomes[env, lane_index, :arrived])
         part = np.zeros(arrived, TRIP)
         part["lane"], part["movement"], part["arrival"] = lane_index, arrivals["movement"], arrivals["time"]
         part["served"], part["travel_time"] = outcomes["served"], outcomes["left"] - arrivals["time"]

@@ -67,9 +67,7 @@ class IntersectionVectorEnv(VectorEnv[Any, Any, Any]):
             results["trips"] = _objects(kept, self.num_envs)
         return _masked(results, ended)
 
-    def reset(
-        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
-    ) -> tuple[Any, Info]:
+    def reset(self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None) -> tuple[Any, Info]:
         """An integer seeds env `i` with `seed + i`. `options={"reset_mask": mask}` resets only some."""
         if seed is not None and not isinstance(seed, list | tuple | range | np.ndarray):
             first = whole_number("a seed", seed, 0, MAX_SEED)
@@ -103,7 +101,7 @@ class IntersectionVectorEnv(VectorEnv[Any, Any, Any]):
                 last = _objects({env: observations[env] for env in np.flatnonzero(ended).tolist()}, self.num_envs)
                 finals = {"final_obs": last, "final_info": info | {"_action_mask": ended.copy()}}
                 batch.reset(only=ended)
-                observations, info, self._ended = batch.observe(traffic), self._info() | _masked(finals, ended), None
+                observations, info, self._ended = (batch.observe(traffic), self._info() | _masked(finals, ended), None)
         return observations, rewards, self._nobody.copy(), ended, info
 
     def close_extras(self, **kwargs: Any) -> None:

@@ -70,7 +70,9 @@ class Comparison:
 
     def check(self) -> None:
         """Fail now on bad conditions, or on a demand that does not suit them."""
-        with closing(replace(self.conditions, backend="emulator").batch(Controller(), [*self.demands.values()])) as batch:
+        with closing(
+            replace(self.conditions, backend="emulator").batch(Controller(), [*self.demands.values()])
+        ) as batch:
             batch.reset([0] * batch.num_envs)
         self.conditions.batch(Controller(), [*self.demands.values()][:1]).close()
 

@@ -27,28 +27,28 @@ class EnvSettings(Settings):
     demand: Any = "mixed"
     observation: Any = "counts"
     reward: Any = "delay"
-    decision_interval: int = Field(2, ge=1, le=MAX_INTERVAL)
-    episode_seconds: int | None = Field(None, ge=1, le=MAX_SECONDS)
-    missed_detections: float = Field(0, ge=0, le=1)
-    false_detections: float = Field(0, ge=0, le=1)
+    decision_interval: int = Field(default=2, ge=1, le=MAX_INTERVAL)
+    episode_seconds: int | None = Field(default=None, ge=1, le=MAX_SECONDS)
+    missed_detections: float = Field(default=0, ge=0, le=1)
+    false_detections: float = Field(default=0, ge=0, le=1)
 
 
 class TrainingSettings(Settings):
-    steps: int = Field(5_000_000, ge=1, le=10**12)
-    num_envs: int = Field(256, ge=1, le=MAX_ENVS)
+    steps: int = Field(default=3_000_000, ge=1, le=10**12)
+    num_envs: int = Field(default=256, ge=1, le=MAX_ENVS)
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    threads: int = Field(1, ge=1, le=256)
-    checkpoint_seconds: float = Field(30, ge=0)
+    threads: int = Field(default=1, ge=1, le=256)
+    checkpoint_seconds: float = Field(default=30, ge=0)
 
 
 class ValidationSettings(Settings):
-    count: int = Field(10, ge=0, le=10_000)
-    episodes: int = Field(4, ge=1, le=1000)
-    demands: list[Any] | None = Field(None, min_length=1)
+    count: int = Field(default=10, ge=0, le=10_000)
+    episodes: int = Field(default=4, ge=1, le=1000)
+    demands: list[Any] | None = Field(default=None, min_length=1)
 
 
 class Config(Settings):
-    seed: int = Field(0, ge=0, lt=2**63)
+    seed: int = Field(default=0, ge=0, lt=2**63)
     env: EnvSettings = EnvSettings()
     agent: DqnSettings = DqnSettings()
     training: TrainingSettings = TrainingSettings()

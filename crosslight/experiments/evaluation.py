@@ -29,7 +29,7 @@ MAX_EPISODES = 10_000
 Specs = Mapping[str, Any] | Iterable[Any]
 
 
-class _Progress(tqdm):  # type: ignore[type-arg]  # generic only in the stubs
+class _Progress(tqdm):
     """Counts the evaluation's episodes. How many tuning takes is not known beforehand."""
 
     def __init__(self, episodes: int, shown: bool) -> None:
@@ -46,7 +46,7 @@ class _Progress(tqdm):  # type: ignore[type-arg]  # generic only in the stubs
         self.update(0)
 
     def played(self, episodes: float) -> None:
-        self.update(min(episodes, self.total - self.n))
+        self.update(min(episodes, (self.total or 0) - self.n))
 
 
 def shared_conditions(runs: list[Run], given: Mapping[str, Any]) -> Conditions:
@@ -110,6 +110,7 @@ def evaluate(
     if not entrants:
         raise InputError("there is nothing to evaluate: name a run or a controller")
     comparison.check()
+    curves = {run.name: curve for run in stored if (curve := run.curve()) is not None}
     metrics = {}
     with _Progress(len(entrants) * len(comparison.demands) * episodes, progress_bar) as progress:
         for name, controller in entrants.items():
@@ -117,4 +118,4 @@ def evaluate(
             metrics[name] = comparison.play(comparison.prepare(controller, progress.tuned), progress.played)
     intervals = {name: getattr(each, "decision_interval", None) for name, each in entrants.items()}
     own = [name for name, controller in entrants.items() if name not in CONTROLLERS]
-    return Results(comparison, metrics, seed, own, intervals, _notes(stored))
+    return Results(comparison, metrics, seed, own, intervals, curves, _notes(stored))

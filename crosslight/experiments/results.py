@@ -1,6 +1,6 @@
 """What an evaluation found, with its intervals."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
@@ -31,7 +31,8 @@ class Results:
     seed: int
     own: list[str]  # the controllers that are not built-in baselines
     intervals: dict[str, int | None]  # s between each controller's decisions; None for the evaluation's
-    notes: list[str] = field(default_factory=list)
+    curves: dict[str, pd.DataFrame]  # the runs' validation scores
+    notes: list[str]
 
     @property
     def controllers(self) -> list[str]:

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ class Conditions:
         interval = self.decision_interval if controller.decision_interval is None else controller.decision_interval
         return Batch(
             len(demands),
-            **vars(self) | {"decision_interval": interval},
+            **vars(replace(self, decision_interval=interval)),
             demand=PerEnvDemands(demands),
             observation=controller.observation,
             drain_seconds=DRAIN_SECONDS,

@@ -3,12 +3,13 @@
 import importlib.metadata
 import json
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import filelock
+import pandas as pd
 
 import crosslight
 from crosslight import plugins
@@ -64,8 +65,24 @@ class Run:
         self.manifest()
         return load_config(self.config_file)
 
+    def config_to_resume(self, overrides: Iterable[str], trust_code: bool) -> Config:
+        stored = self.config()
+        if not trust_code:
+            refuse_code(self.folder, stored.model_dump())
+        return load_config(self.config_file, overrides)
+
+    def curve(self) -> pd.DataFrame | None:
+        """The validation scores, if any were taken."""
+        if not self.curve_file.exists():
+            return None
+        try:
+            return pd.read_csv(self.curve_file, usecols=["steps", "seconds", "score"], dtype=float)
+        except ValueError as error:
+            raise InputError(f"{self.curve_file} is damaged: {error}") from error
+
     def require_unused(self, config: Config | None = None) -> None:
         """Refuse a folder that holds anything, but for what a start with `config` left when it was killed."""
+        storage.require_writable(self.folder)
         if self.exists():
             raise InputError(f"{self.folder} already holds a run: continue it with --resume, or choose another --out")
         if self.folder.exists():

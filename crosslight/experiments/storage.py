@@ -17,6 +17,15 @@ from crosslight.errors import InputError
 Arrays = dict[str, NDArray[Any]]
 
 
+def require_writable(folder: Path) -> None:
+    """Say so before the work, not after it."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir():
+        raise InputError(f"{existing} is a file, not a folder")
+    if not os.access(existing, os.W_OK):
+        raise InputError(f"there is no permission to write in {existing}")
+
+
 def _partial(path: Path) -> Path:
     return path.with_name(f".{path.name}.partial")
 

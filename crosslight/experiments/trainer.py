@@ -14,12 +14,19 @@ from crosslight.errors import InputError
 from crosslight.experiments import storage
 from crosslight.experiments.config import Config
 from crosslight.experiments.seeds import Purpose, seeds_for
+from crosslight.generators import make_demand
+
+# Unless the config or a file says otherwise: long enough to saturate, and short enough to see many demands.
+EPISODE_SECONDS = 1200
 
 
 class Trainer:
     def __init__(self, config: Config) -> None:
         self.config, settings, training = config, config.agent, config.training
-        self.batch = batch = Batch(training.num_envs, **dict(config.env))
+        demand = make_demand(config.env.demand)
+        seconds = config.env.episode_seconds or demand.seconds or EPISODE_SECONDS
+        keywords: dict[str, Any] = dict(config.env) | {"demand": demand, "episode_seconds": seconds}
+        self.batch = batch = Batch(training.num_envs, **keywords)
         phases = int(batch.action_space.n)
         capacity = min(settings.replay_size, training.steps + training.num_envs)
         self.replay = Replay(batch.observation_space, phases, training.num_envs, capacity)

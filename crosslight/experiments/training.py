@@ -77,7 +77,15 @@ def _loop(run: Run, trainer: Trainer, validation: Validation, progress_bar: bool
     config, history = trainer.config, _restore(run, trainer)
     started = time.monotonic() - history["seconds"]
     saved = time.monotonic()
-    bar = tqdm(desc="training", total=config.training.steps, initial=trainer.steps, unit="step", unit_scale=True, mininterval=0.5, disable=not progress_bar)
+    bar = tqdm(
+        desc="training",
+        total=config.training.steps,
+        initial=trainer.steps,
+        unit="step",
+        unit_scale=True,
+        mininterval=0.5,
+        disable=not progress_bar,
+    )
 
     def passed(parts: int) -> bool:
         """Whether the latest step completed one of so many equal parts of the run."""
@@ -114,7 +122,7 @@ def train(config: Config, out: str | Path, *, resume: bool = False, progress_bar
     else:
         run.require_unused(config)
     with _torch_threads(config.training.threads):
-        trainer, validation = Trainer(config), Validation(config)  # bad settings fail before anything is written
+        trainer, validation = (Trainer(config), Validation(config))  # bad settings fail before anything is written
         with run.locked(), closing(trainer.batch):
             if not (resume and run.exists()):
                 run.create(config)

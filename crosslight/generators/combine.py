@@ -53,7 +53,9 @@ class Sum(_Combination):
         return Sum(parts)
 
     def arrivals(self, keys: Keys, start: int, stop: int, threads: int = 1) -> Arrivals:
-        return _merge([part.arrivals(child(keys, index), start, stop, threads) for index, part in enumerate(self.parts)])
+        return _merge(
+            [part.arrivals(child(keys, index), start, stop, threads) for index, part in enumerate(self.parts)]
+        )
 
 
 class Sequence(_Combination):

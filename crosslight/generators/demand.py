@@ -49,7 +49,7 @@ class Demand:
 
     def arrivals(self, keys: Keys, start: int, stop: int, threads: int = 1) -> Arrivals:
         """The arrivals in [start, stop), once for each key."""
-        per_second = _checked_rates(self, np.arange(start, stop) + 0.5) / HOUR
+        per_second = _checked_rates(self, np.arange(start + 0.5, stop, dtype=np.float64)) / HOUR
         expected = per_second.sum()
         room = int(expected + 4 * math.sqrt(expected)) + 1
         while True:
@@ -127,7 +127,15 @@ def _thin(
 
 
 @ThreadedKernel
-def _sample(rates: NDArray[np.float64], peaks: NDArray[np.float64], keys: Keys, start: int, counts: NDArray[np.int64], times: NDArray[np.int32], routes: NDArray[np.int32]) -> None:
+def _sample(
+    rates: NDArray[np.float64],
+    peaks: NDArray[np.float64],
+    keys: Keys,
+    start: int,
+    counts: NDArray[np.int64],
+    times: NDArray[np.int32],
+    routes: NDArray[np.int32],
+) -> None:
     for episode in numba.prange(len(keys)):
         count = 0
         for approach in range(len(peaks)):

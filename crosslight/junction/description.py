@@ -77,7 +77,7 @@ class Junction:
     all_red: int = 2
     min_green: int = 5
     starvation_limit: int = 90  # a movement with a waiting vehicle turns green within this time
-    driver: Driver = Driver()  # noqa: RUF009 (it is frozen)
+    driver: Driver = Driver()
 
     def __post_init__(self) -> None:
         if tuple(arm.name for arm in self.arms) != APPROACHES:

@@ -11,15 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.junction.arrivals import ROUTES
-from crosslight.junction.description import (
-    APPROACHES,
-    MAX_LANES_PER_ARM,
-    MAX_PHASES,
-    TURNS,
-    Driver,
-    Junction,
-    Movement,
-)
+from crosslight.junction.description import APPROACHES, MAX_LANES_PER_ARM, MAX_PHASES, TURNS, Driver, Junction, Movement
 
 MAX_LANES = len(APPROACHES) * MAX_LANES_PER_ARM
 MAX_MOVEMENTS = len(ROUTES)

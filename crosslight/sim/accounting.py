@@ -13,9 +13,7 @@ def open_second(block: Record) -> None:
 
 
 @inline
-def record_motion(
-    block: Record, slot: Record, moved: Mask, position: Vector, speed: Vector, stop_line: float
-) -> None:
+def record_motion(block: Record, slot: Record, moved: Mask, position: Vector, speed: Vector, stop_line: float) -> None:
     """Book one second of driving for the vehicles that `moved`."""
     standing = moved & (speed < HALTING_SPEED)
     desired = load(slot.desired_speed)

@@ -4,12 +4,12 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from crosslight.compiled import Record, ThreadedKernel, inline
+from crosslight.compiled import Record, ThreadedKernel, f32, inline
 from crosslight.errors import InputError, require_memory
 from crosslight.junction.arrivals import ROUTES, Arrivals
 from crosslight.junction.tables import MAX_LANES
 from crosslight.sim.simd import WIDTH, Mask, load, pop_column, to_bits
-from crosslight.sim.state import NEVER, State, add
+from crosslight.sim.state import HALTING_SPEED, NEVER, State, add
 
 
 @inline
@@ -43,19 +43,19 @@ def release(state: State, block_index: int, lane_index: int) -> Mask:
 
 
 @inline
-def admit(state: State, block_index: int, lane_index: int, column: int) -> Record:
-    """Put the first vehicle of the backlog on the road. The caller says where, and how fast."""
-    lane = state.lanes[block_index, lane_index]
+def admit(state: State, block_index: int, lane_index: int, column: int, position: float, speed: float) -> Record:
+    """Put the first vehicle of the backlog on the road. The caller gives it a length and a desired speed."""
+    block, lane = state.blocks[block_index], state.lanes[block_index, lane_index]
     arrival = scheduled(state, block_index * WIDTH + column, lane_index, lane.entered[column])
-    waited = state.blocks[block_index].clock.now[column] - arrival.time
     slot = state.slots[block_index, lane_index, lane.count[column]]
+    slot.id[column], slot.movement[column] = vehicle_id(lane_index, lane.entered[column]), arrival.movement
+    slot.position[column], slot.speed[column], slot.stops[column] = position, speed, 0
+    slot.delay[column] = slot.wait[column] = block.clock.now[column] - arrival.time
     lane.count[column] += 1
-    slot.id[column] = vehicle_id(lane_index, lane.entered[column])
-    slot.movement[column] = arrival.movement
-    slot.delay[column] = waited
-    slot.wait[column] = waited
-    slot.stops[column] = 0
     lane.entered[column] += 1
+    if speed < f32(HALTING_SPEED):
+        block.ledger.queue[column] += 1
+        block.signal.waiting[column] |= 1 << arrival.movement
     return slot
 
 

@@ -52,7 +52,7 @@ def open_decision(state: State, block_index: int, actions: NDArray[np.int64]) ->
 @inline
 def close_decision(state: State, block_index: int, outputs: Outputs) -> int:
     """Fill in the outputs. The mask allows the phases that the next decision could start or keep."""
-    block, width, interval = state.blocks[block_index], columns(state, block_index), state.settings[0].interval
+    block, width, interval = (state.blocks[block_index], columns(state, block_index), state.settings[0].interval)
     take_reading(state, block_index, outputs.reading)
     free = to_bits(seconds_until_free(state.tables[0], block.signal) < interval)
     for column in range(width):

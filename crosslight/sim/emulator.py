@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from crosslight.compiled import ThreadedKernel, inline
+from crosslight.compiled import ThreadedKernel, i64, inline
 from crosslight.sim.accounting import close_second, open_second
 from crosslight.sim.decision import BAD_ACTION, all_valid, close_decision, open_decision
 from crosslight.sim.motion import move_vehicles
@@ -31,8 +31,8 @@ def run(state: State, actions: NDArray[np.int64], outputs: Outputs) -> int:
         return BAD_ACTION
     statuses = np.empty(len(state.blocks), np.int64)
     for block_index in numba.prange(len(state.blocks)):
-        statuses[block_index] = _run_block(state, np.int64(block_index), actions, outputs)
+        statuses[block_index] = _run_block(state, i64(block_index), actions, outputs)
     status = 0
     for each in statuses:
-        status |= each
+        status |= int(each)
     return status

@@ -91,8 +91,7 @@ def _enter(
     entering = to_bits(waiting & (gap >= 0))
     while entering:
         column, entering = pop_column(entering)
-        slot = admit(state, block_index, lane_index, column)
-        slot.position[column], slot.speed[column] = 0, speed[column]
+        slot = admit(state, block_index, lane_index, column, 0.0, speed[column])
         slot.length[column], slot.desired_speed[column] = driver.length, layout.speed
 
 

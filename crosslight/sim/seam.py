@@ -99,6 +99,7 @@ def absorb(state: State, env: int, vehicles: NDArray[np.void], left: NDArray[np.
         if found >= 0 and lane.entered[column] < lane.arrived[column]:
             if lane.count[column] + 1 == state.slots.shape[2]:
                 raise RuntimeError("the backend put more vehicles in a lane than fit")
-            slot = admit(state, block_index, lane_index, column)
-            _take_build(slot, column, vehicles[found])
-            slot.position[column], slot.speed[column] = vehicles[found]["position"], vehicles[found]["speed"]
+            vehicle = vehicles[found]
+            _take_build(
+                admit(state, block_index, lane_index, column, vehicle["position"], vehicle["speed"]), column, vehicle
+            )

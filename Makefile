@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
+DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: install demo test test-bounds lint benchmarks
+
+install: .venv/installed
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-all: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[dev,sb3,sumo]'
+	touch $@ .venv/installed
+
+demo: .venv/installed
+	$(BIN)/crosslight train configs/counts.yaml --out $(DEMO)/counts
+	$(BIN)/crosslight evaluate $(DEMO)/counts --out $(DEMO)/evaluation
+
+test: .venv/installed-all
+	$(BIN)/pytest --numprocesses 2
+
+# Numba checks no index by default. Code compiled with the check has a cache folder of its own.
+test-bounds: .venv/installed-all
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/sim tests/generators tests/envs/test_backends.py tests/agents/test_replay.py
+
+lint: .venv/installed-all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmarks: .venv/installed-all
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.footprint
+	$(BIN)/python -m benchmarks.agents

@@ -1,0 +1,24 @@
+# An agent that sees five numbers. These are also the defaults; docs/training.md describes every key.
+seed: 0
+
+env:
+  junction: cross
+  demand: mixed
+  observation: counts
+  reward: delay
+  decision_interval: 2
+
+agent:
+  network: mlp
+  double: true
+  duelling: true
+  n_step: 5
+  gamma: 0.95
+  learning_rate: 0.002
+  batch_size: 256
+  updates_per_step: 2
+
+training:
+  steps: 3_000_000
+  num_envs: 256
+  device: auto

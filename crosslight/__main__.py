@@ -1,0 +1,5 @@
+import sys
+
+from crosslight.cli import main
+
+sys.exit(main())

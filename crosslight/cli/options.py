@@ -1,0 +1,33 @@
+"""Options that several commands share."""
+
+import argparse
+from typing import Any
+
+CONDITIONS = ("junction", "backend", "decision_interval", "episode_seconds", "missed_detections", "false_detections")
+
+
+def add_names(parser: argparse.ArgumentParser, flag: str, description: str) -> None:
+    def names(text: str) -> list[str]:
+        return [name.strip() for name in text.split(",") if name.strip()]
+
+    parser.add_argument(flag, type=names, action="extend", metavar="A,B", help=description)
+
+
+def add_common(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--trust-code", action="store_true", help="run the Python files that a stored run names")
+    parser.add_argument("--quiet", action="store_true", help="show no progress bar")
+
+
+def add_conditions(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("conditions")
+    group.add_argument("--junction", help="default: the runs', or cross")
+    group.add_argument("--backend", help="emulator (the default), or file.py:Class")
+    group.add_argument("--decision-interval", type=int, metavar="S", help="for the baselines; default 2")
+    group.add_argument("--episode-seconds", type=int, metavar="S", help="default: a file's length, or 3600")
+    group.add_argument("--missed-detections", type=float, metavar="P", help="default: the runs', or 0")
+    group.add_argument("--false-detections", type=float, metavar="P", help="default: the runs', or 0")
+
+
+def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """The options that the user set. Defaults belong to the functions that take them."""
+    return {name: getattr(options, name) for name in names if getattr(options, name) is not None}

@@ -1,0 +1,13 @@
+import pytest
+
+from tests.helpers import TINY_RUN
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tmp_path_factory):
+    """A finished run. Copy it before changing it."""
+    from crosslight.experiments.config import load_config
+    from crosslight.experiments.training import train
+
+    config = load_config(None, [*TINY_RUN, "validation.count=2", "validation.demands=[light]"])
+    return train(config, tmp_path_factory.mktemp("runs") / "tiny", progress_bar=False).folder
