@@ -18,8 +18,8 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the likeliest correction."""
     choices = list(known)
     close = difflib.get_close_matches(str(name).lower(), choices, n=1)
-    hint = f"did you mean {close[0]!r}? " if close else ""
-    return InputError(f"unknown {kind} {name!r}: {hint}(choices: {', '.join(choices) or 'none'})")
+    hint = f"; did you mean {close[0]!r}?" if close else "."
+    return InputError(f"unknown {kind} {name!r}{hint} Choices: {', '.join(filter(None, choices)) or 'none'}")
 
 
 def look_up(kind: str, name: object, known: Mapping[str, T]) -> T:

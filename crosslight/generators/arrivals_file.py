@@ -65,7 +65,7 @@ def _decimal_mark(times: Mapping[str, int], separator: str) -> str:
         if not _GROUPED.fullmatch(time):
             last = max(".,", key=time.rfind)
             return last if time.count(last) == 1 else ",."[last == ","]
-    if marked and ("," in marked[0] or (separator == ";" and len(marked) < len(times))):
+    if marked and ("," in marked[0] or (separator != "," and len(marked) < len(times))):
         raise InputError(
             f"line {times[marked[0]]}: the time {marked[0]!r} could hold a decimal mark or a thousands "
             "separator; save the times without thousands separators, and with a decimal point"
