@@ -1,0 +1,36 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from crosslight import plugins
+from crosslight.experiments.config import load_config
+from crosslight.experiments.training import train
+from tests.helpers import TINY_RUN
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:python|yaml)")], ids=lambda page: page.name)
+def test_a_pages_code_runs_and_its_configs_train(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text("\n".join([*blocks(page, "python"), "finished = True"]), encoding="utf-8")
+    assert plugins.load("mine.py:finished")
+    for index, text in enumerate(block for block in blocks(page, "yaml") if block.startswith("env:")):
+        Path("config.yaml").write_text(text)
+        run = train(load_config("config.yaml", TINY_RUN), f"run-{index}", progress_bar=False)
+        assert run.weights_file.exists()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
+        assert (page.parent / target).exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings]
