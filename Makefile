@@ -27,7 +27,8 @@ test: .venv/installed-all
 
 # Numba checks no index by default. Code compiled with the check has a cache folder of its own.
 test-bounds: .venv/installed-all
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/sim tests/generators tests/envs/test_backends.py tests/agents/test_replay.py
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/sim tests/generators tests/envs/test_backends.py tests/envs/test_camera.py \
+		tests/agents/test_replay.py tests/agents/test_dual_encoder.py
 
 lint: .venv/installed-all
 	$(BIN)/ruff check .
@@ -37,4 +38,6 @@ lint: .venv/installed-all
 benchmarks: .venv/installed-all
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.footprint
+	$(BIN)/python -m benchmarks.camera
+	$(BIN)/python -m benchmarks.playback
 	$(BIN)/python -m benchmarks.agents

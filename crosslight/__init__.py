@@ -1,6 +1,10 @@
 """Reinforcement learning for traffic signals. Importing this registers the Gymnasium env."""
 
+import os
+
 import gymnasium
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # or pygame greets on standard output
 
 __version__ = "0.1.0"
 

@@ -16,7 +16,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:python|yaml)")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "(?:python|yaml)")], ids=lambda page: page.name
+)
 def test_a_pages_code_runs_and_its_configs_train(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("mine.py").write_text("\n".join([*blocks(page, "python"), "finished = True"]), encoding="utf-8")

@@ -12,7 +12,7 @@ LAYERS = [
     {"errors"},
     {"compiled", "plugins", "settings"},
     {"randomness", "junction"},
-    {"generators", "sim"},
+    {"generators", "sim", "scene"},
     {"envs"},
     {"agents"},
     {"experiments"},

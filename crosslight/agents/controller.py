@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from crosslight.envs.nested import select
 from crosslight.envs.traffic import Traffic
 
 
@@ -39,5 +40,5 @@ class Policy(Controller):
         self.batched, self.decision_interval = batched, decision_interval
 
     def act(self, observation: Any, traffic: Traffic) -> ArrayLike:
-        actions = self.function(observation if self.batched else observation[0])
+        actions = self.function(observation if self.batched else select(observation, 0))
         return np.ravel(actions[0] if isinstance(actions, tuple) else actions)  # SB3 returns (action, state)

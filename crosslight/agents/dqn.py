@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from torch import nn
 
 from crosslight.agents.controller import Controller
 from crosslight.agents.replay import Sample
 from crosslight.agents.settings import DqnSettings
+from crosslight.envs.nested import apply, select
 from crosslight.envs.traffic import Traffic
 
 AVERAGE_EVERY = 10  # gradient steps
@@ -39,8 +40,12 @@ def td_targets(
     return squash(reward + discount * unsquash(judge.gather(1, best).squeeze(1)))
 
 
+def _tensors(arrays: Any, device: torch.device) -> Any:
+    return apply(lambda part: torch.as_tensor(part, device=device), arrays)
+
+
 class Agent(Controller):
-    """Takes the allowed phase of the highest value."""
+    """Takes the phase of the highest value, wherever the signal leaves a choice."""
 
     def __init__(self, network: nn.Module, observation: Any, decision_interval: int, reward_scale: float) -> None:
         self.network, self.observation, self.decision_interval = network, observation, decision_interval
@@ -49,14 +54,17 @@ class Agent(Controller):
 
     @torch.inference_mode()
     def _outputs(self, observation: Any) -> torch.Tensor:
-        return self.network(torch.as_tensor(observation, device=self._device)).cpu()
+        return self.network(_tensors(observation, self._device)).cpu()
 
     def q_values(self, observation: Any) -> NDArray[np.float32]:
         """[env, phase], in the reward's units."""
         return unsquash(self._outputs(observation)).numpy() / np.float32(self.reward_scale)
 
     def act(self, observation: Any, traffic: Traffic) -> NDArray[np.int64]:
-        return np.where(traffic.action_mask, self._outputs(observation).numpy(), -np.inf).argmax(axis=1)
+        actions, choosing = traffic.action_mask.argmax(axis=1), np.flatnonzero(traffic.action_mask.all(axis=1))
+        if len(choosing):
+            actions[choosing] = self._outputs(select(observation, choosing)).numpy().argmax(axis=1)
+        return actions
 
 
 class Learner:
@@ -68,13 +76,10 @@ class Learner:
         self.target, self.average = (copy.deepcopy(self.online).requires_grad_(False) for _ in range(2))
         self.optimiser = torch.optim.Adam(self.online.parameters(), settings.learning_rate, fused=True)
 
-    def _tensor(self, array: ArrayLike) -> torch.Tensor:
-        return torch.as_tensor(array, device=self.device)
-
     def update(self, sample: Sample, learning_rate: float) -> torch.Tensor:
         """One gradient step. Returns the loss."""
         settings = self.settings
-        observation, action, reward, discount, later, mask = map(self._tensor, sample)
+        observation, action, reward, discount, later, mask = (_tensors(each, self.device) for each in sample)
         with torch.no_grad():
             judge = self.target(later)
             chooser = self.online(later) if settings.double else judge

@@ -10,6 +10,8 @@ from gymnasium import spaces
 from torch import nn
 
 from crosslight import plugins
+from crosslight.agents.dual_encoder import DualEncoder
+from crosslight.envs.nested import apply
 from crosslight.errors import InputError, whole_number
 
 
@@ -21,7 +23,7 @@ class Mlp(nn.Module):
     def __init__(self, space: spaces.Space[Any], outputs: int, hidden: Sequence[int] = (120, 84)) -> None:
         super().__init__()
         if not isinstance(space, spaces.Box):
-            raise InputError(f"the network mlp takes an array, not {space}")
+            raise InputError("the network mlp takes a single array; for the observation camera, use dual-encoder")
         if not isinstance(hidden, list | tuple) or len(hidden) > 16:
             raise InputError(f"hidden must be a list of up to 16 layer sizes, not {hidden!r}")
         high = space.high.ravel()
@@ -52,7 +54,7 @@ class Duelling(nn.Module):
         return self.body(observation) @ self.combine
 
 
-NETWORKS: dict[str, Callable[..., nn.Module]] = {"mlp": Mlp}
+NETWORKS: dict[str, Callable[..., nn.Module]] = {"mlp": Mlp, "dual-encoder": DualEncoder}
 
 
 def make_network(spec: Any, space: spaces.Space[Any], phases: int, duelling: bool) -> nn.Module:
@@ -61,7 +63,9 @@ def make_network(spec: Any, space: spaces.Space[Any], phases: int, duelling: boo
     if not isinstance(network, nn.Module):
         raise InputError(f"the network {spec!r} must be a torch module, not {type(network).__name__}")
     with torch.no_grad():
-        shape = tuple(network.eval()(torch.zeros(2, *(space.shape or ()))).shape)
+        shape = tuple(
+            network.eval()(apply(lambda part: torch.tensor(np.zeros((2, *part.shape), part.dtype)), space)).shape
+        )
     if shape != (2, outputs):
         raise InputError(f"for 2 observations the network {spec!r} must give the shape (2, {outputs}), not {shape}")
     return Duelling(network, phases).eval() if duelling else network

@@ -1,6 +1,6 @@
 """A batch of junctions: everything the single and the vector env do, without Gymnasium's conventions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -73,9 +73,9 @@ class Batch:
         state = allocate(compile_tables(self.junction), settings, num_envs, self.keep_trips)
         self._reading_shape = (num_envs, self.observe.reading_size(self.junction))
         self._mask_shape = (num_envs, len(self.junction.phases))
-        self.traffic = Traffic(self.junction, state, self._fresh_outputs())
+        self.traffic = Traffic(self.junction, state, self._fresh_outputs(), threads)
         self._look()
-        self.observation_space = self.observe.space(self.traffic)
+        self.observation_space = self.observe.attach(self.traffic)
         self.action_space: spaces.Discrete[Any] = spaces.Discrete(len(self.junction.phases))
 
         self._seeds = np.random.default_rng().integers(MAX_SEED, size=num_envs, dtype=np.uint64)
@@ -108,10 +108,16 @@ class Batch:
         self.traffic.state = self._feed.top_up(self.traffic.state)
         self._look()
 
-    def advance(self, actions: NDArray[np.int64]) -> bool:
-        """Play one decision; return whether any episode is over. Such an env stands still until it is reset."""
+    def advance(self, actions: NDArray[np.int64], watch: Callable[[], object] | None = None) -> bool:
+        """Play one decision; return whether any episode is over. Such an env stands still until it is reset.
+
+        `watch` is called after each second.
+        """
         traffic, outputs = self.traffic, self._fresh_outputs()
-        status = self._engine.run(traffic.state, actions, outputs)
+        if watch is None:
+            status = self._engine.run(traffic.state, actions, outputs)
+        else:
+            status = self._engine.run_by_seconds(traffic.state, actions, outputs, watch)
         if status == BAD_ACTION:
             raise self.bad_action(actions[(actions < 0) | (actions >= self.action_space.n)][0].item())
         traffic.outputs = outputs
@@ -142,6 +148,7 @@ class Batch:
                 yield name, array
 
         yield from (("seeds", self._seeds.view(np.int64)), ("episodes", self._episodes))
+        yield from ((f"observation.{name}", array) for name, array in self.observe.memory.items())
         for name in ("blocks", "lanes", "slots", "schedule", "outcomes"):
             yield from fields(name, getattr(self.traffic.state, name))
 

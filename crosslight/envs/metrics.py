@@ -51,7 +51,7 @@ def episode_metrics(traffic: Traffic) -> dict[str, NDArray[Any]]:
         "vehicles": vehicles,
         "unfinished": unfinished,
         "removed": field("ledger", "removed"),
-        "delay_mean": field("ledger", "delay") / divisor,
+        "delay_mean": traffic.delay_mean,
         "travel_time_mean": field("ledger", "vehicle_seconds") / divisor,
         "wait_max": np.max([field("ledger", "gone_wait_max"), road_wait, _longest_backlog_wait(traffic)], axis=0),
         "stops_mean": stops / divisor,

@@ -1,5 +1,6 @@
-"""Observations. The built-in ones are read inside the kernel; a user's own is a function of `Traffic`."""
+"""Observations. `counts` and `lanes` are read inside the kernel; a user's own is a function of `Traffic`."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -8,26 +9,12 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from crosslight import plugins
+from crosslight.envs.camera import Camera
+from crosslight.envs.observation import Observation
 from crosslight.envs.traffic import Traffic
 from crosslight.errors import InputError
 from crosslight.junction import Junction
 from crosslight.sim import sensors
-
-
-class Observation:
-    """Turns a batch of junctions into a batch of observations."""
-
-    reading = sensors.NO_READING  # what the kernel reads for it
-
-    def reading_size(self, junction: Junction) -> int:
-        return 0
-
-    def space(self, traffic: Traffic) -> spaces.Space[Any]:
-        """The space of one env's observation."""
-        raise NotImplementedError
-
-    def __call__(self, traffic: Traffic) -> Any:
-        return traffic.outputs.reading
 
 
 class Counts(Observation):
@@ -38,7 +25,7 @@ class Counts(Observation):
     def reading_size(self, junction: Junction) -> int:
         return len(junction.arms) + 1
 
-    def space(self, traffic: Traffic) -> spaces.Box:
+    def attach(self, traffic: Traffic) -> spaces.Box:
         junction = traffic.junction
         bumper_to_bumper = sensors.COUNT_RANGE // junction.driver.length + 2  # with a false detection
         high = [*(arm.lanes * bumper_to_bumper for arm in junction.arms), len(junction.phases) - 1]
@@ -53,7 +40,7 @@ class Lanes(Observation):
     def reading_size(self, junction: Junction) -> int:
         return 2 * sensors.CELLS * sum(arm.lanes for arm in junction.arms) + len(junction.phases) + 2
 
-    def space(self, traffic: Traffic) -> spaces.Box:
+    def attach(self, traffic: Traffic) -> spaces.Box:
         return spaces.Box(0, 1, (self.reading_size(traffic.junction),), np.float32)
 
 
@@ -63,7 +50,7 @@ class FromFunction(Observation):
     def __init__(self, function: Callable[[Traffic], ArrayLike]) -> None:
         self.function = function
 
-    def space(self, traffic: Traffic) -> spaces.Box:
+    def attach(self, traffic: Traffic) -> spaces.Box:
         return spaces.Box(-np.inf, np.inf, self(traffic).shape[1:], np.float32)
 
     def __call__(self, traffic: Traffic) -> Any:
@@ -75,10 +62,12 @@ class FromFunction(Observation):
         return values
 
 
-OBSERVATIONS: dict[str, Callable[..., Observation]] = {"counts": Counts, "lanes": Lanes}
+OBSERVATIONS: dict[str, Callable[..., Observation]] = {"counts": Counts, "lanes": Lanes, "camera": Camera}
 
 
 def make_observation(spec: Any) -> Observation:
+    if isinstance(spec, Observation):
+        return copy.copy(spec)
     observation = plugins.build("observation", spec, OBSERVATIONS)
     if not callable(observation):
         raise InputError(f"an observation is a name or a function of the traffic, not {spec!r}")

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.junction import Junction
-from crosslight.junction.tables import green_lanes, lane_table
+from crosslight.junction.moment import CAR, Moment
+from crosslight.junction.tables import MAX_LANES, green_lanes, lane_table
 from crosslight.sim import sensors
 from crosslight.sim.signal import lights
-from crosslight.sim.state import HALTING_SPEED, Outputs, State, per_env
+from crosslight.sim.simd import WIDTH
+from crosslight.sim.state import HALTING_SPEED, NOBODY, Outputs, State, per_env
 
 PerEnv = NDArray[Any]  # [env]
 PerLane = NDArray[Any]  # [env, lane]
@@ -18,7 +20,8 @@ PerLane = NDArray[Any]  # [env, lane]
 class Traffic:
     """A live view. The first axis of every array is the env; lanes run north, east, south, west."""
 
-    def __init__(self, junction: Junction, state: State, outputs: Outputs) -> None:
+    def __init__(self, junction: Junction, state: State, outputs: Outputs, threads: int) -> None:
+        self.threads = threads
         self.junction = junction
         self.state = state
         self.outputs = outputs
@@ -112,6 +115,11 @@ class Traffic:
         return self.outputs.delay
 
     @property
+    def delay_mean(self) -> PerEnv:
+        """Seconds lost so far in the episode, per vehicle that has arrived."""
+        return self._block("ledger", "delay") / np.maximum(self._lane("arrived").sum(axis=1), 1)
+
+    @property
     def queue(self) -> PerEnv:
         """Vehicles that stand, on the road or in the backlog."""
         return self._block("ledger", "queue")
@@ -132,3 +140,15 @@ class Traffic:
         The fields: id, movement, position, speed, length, desired_speed, delay, wait, stops.
         """
         return per_env(self.state.slots[field], self.num_envs)
+
+    def moment(self, env: int) -> Moment:
+        """One junction's latest second, for drawing."""
+        block, column = divmod(env, WIDTH)
+        slots = self.state.slots[block]
+        there = slots["id"][..., column] != NOBODY
+        cars = np.empty(there.sum(), CAR)
+        for name in ("id", "position", "speed", "length", "wait"):
+            cars[name] = slots[name][..., column][there]
+        cars["lane"] = cars["id"] % MAX_LANES
+        cars["turn"] = self.state.tables[0]["movements"]["turn"][slots["movement"][..., column][there]]
+        return Moment(cars, self.lights[env], self.backlog[env])

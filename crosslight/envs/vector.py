@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from crosslight.envs.batch import MAX_SEED, Batch
 from crosslight.envs.metrics import episode_metrics, trips
+from crosslight.envs.nested import select
 from crosslight.errors import InputError, look_up, unknown, whole_number
 from crosslight.plugins import with_settings
 
@@ -40,12 +41,14 @@ class IntersectionVectorEnv(VectorEnv[Any, Any, Any]):
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
-        if render_mode is not None:
-            raise unknown("render_mode", render_mode, ())
+        if render_mode not in (None, "rgb_array"):
+            raise unknown("render_mode for a batch", render_mode, ["rgb_array"])
+        self.render_mode = render_mode
+        self._renderer: Any = None
         if not isinstance(autoreset_mode, AutoresetMode):
             autoreset_mode = look_up("autoreset_mode", autoreset_mode, {mode.value: mode for mode in AutoresetMode})
         self.autoreset_mode = autoreset_mode
-        self.metadata = {"autoreset_mode": autoreset_mode, "render_modes": []}
+        self.metadata = {"autoreset_mode": autoreset_mode, "render_modes": ["rgb_array"], "render_fps": 4}
         self.batch: Batch = with_settings("the env", Batch, settings)(num_envs)
         self.traffic, self.num_envs = self.batch.traffic, self.batch.num_envs
         self.single_observation_space = self.batch.observation_space
@@ -98,11 +101,21 @@ class IntersectionVectorEnv(VectorEnv[Any, Any, Any]):
         if self._ended is not None:
             info |= self._results(ended)
             if self.autoreset_mode == AutoresetMode.SAME_STEP:
-                last = _objects({env: observations[env] for env in np.flatnonzero(ended).tolist()}, self.num_envs)
+                last = _objects(
+                    {env: select(observations, env) for env in np.flatnonzero(ended).tolist()}, self.num_envs
+                )
                 finals = {"final_obs": last, "final_info": info | {"_action_mask": ended.copy()}}
                 batch.reset(only=ended)
                 observations, info, self._ended = (batch.observe(traffic), self._info() | _masked(finals, ended), None)
         return observations, rewards, self._nobody.copy(), ended, info
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        from crosslight.envs.rendering import Renderer
+
+        self._renderer = self._renderer or Renderer(self.traffic)
+        return tuple(self._renderer.picture(env) for env in range(self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
         self.batch.close()

@@ -10,6 +10,7 @@ from crosslight import plugins
 from crosslight.agents import Controller, Policy
 from crosslight.agents.baselines import BASELINES
 from crosslight.errors import InputError, unknown
+from crosslight.experiments.recording import Recording
 from crosslight.experiments.rollout import Conditions, Metrics, Progress, play
 from crosslight.experiments.tuning import TUNED, per_episode, tune
 from crosslight.generators import Demand, make_demand
@@ -93,3 +94,9 @@ class Comparison:
         seeds = self.seeds * len(self.demands)
         metrics = play(controllers, self.conditions, demands, seeds, percentiles=True, progress=progress)
         return {name: values.reshape(len(self.demands), -1) for name, values in metrics.items()}
+
+    def record(self, name: str, controllers: Callable[[slice], Controller], demand: int = 0) -> Recording:
+        """The first episode of demand number `demand`."""
+        first = demand * len(self.seeds)
+        controller, played = controllers(slice(first, first + 1)), list(self.demands.values())[demand]
+        return Recording(name, controller, self.conditions, played, self.seeds[0])

@@ -111,11 +111,12 @@ def evaluate(
         raise InputError("there is nothing to evaluate: name a run or a controller")
     comparison.check()
     curves = {run.name: curve for run in stored if (curve := run.curve()) is not None}
-    metrics = {}
+    metrics, prepared = {}, {}
     with _Progress(len(entrants) * len(comparison.demands) * episodes, progress_bar) as progress:
         for name, controller in entrants.items():
             progress.begin(name)
-            metrics[name] = comparison.play(comparison.prepare(controller, progress.tuned), progress.played)
+            prepared[name] = comparison.prepare(controller, progress.tuned)
+            metrics[name] = comparison.play(prepared[name], progress.played)
     intervals = {name: getattr(each, "decision_interval", None) for name, each in entrants.items()}
     own = [name for name, controller in entrants.items() if name not in CONTROLLERS]
-    return Results(comparison, metrics, seed, own, intervals, curves, _notes(stored))
+    return Results(comparison, prepared, metrics, seed, own, intervals, curves, _notes(stored))

@@ -1,11 +1,15 @@
 """What an evaluation found, with its intervals."""
 
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
+from crosslight.agents import Controller
 from crosslight.experiments.comparison import REFERENCE, Comparison
+from crosslight.experiments.recording import Recording
 from crosslight.experiments.rollout import Metrics
 from crosslight.experiments.seeds import Purpose, seeds_for
 from crosslight.experiments.statistics import Bootstrap, Estimate, Values, ratio, score
@@ -27,6 +31,7 @@ METRICS = (
 @dataclass
 class Results:
     comparison: Comparison
+    players: dict[str, Callable[[slice], Controller]]
     metrics: dict[str, Metrics]  # controller → metric → [demand, episode]
     seed: int
     own: list[str]  # the controllers that are not built-in baselines
@@ -84,3 +89,11 @@ class Results:
 
     def unfinished(self, controller: str) -> int:
         return int(self.metrics[controller]["unfinished"].sum())
+
+    def record(self, controller: str, demand: str, seconds: int) -> Recording:
+        """The start of a demand's first episode, played again second by second."""
+        recording = self.comparison.record(controller, self.players[controller], self.demands.index(demand))
+        with closing(recording):
+            recording.play_until(seconds)
+        recording.ended = True
+        return recording

@@ -3,7 +3,8 @@
 import json
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,19 +27,22 @@ def require_writable(folder: Path) -> None:
         raise InputError(f"there is no permission to write in {existing}")
 
 
-def _partial(path: Path) -> Path:
-    return path.with_name(f".{path.name}.partial")
-
-
-def _publish(path: Path) -> None:
-    with _partial(path).open("ab") as file:
-        os.fsync(file.fileno())
-    _partial(path).replace(path)
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A hidden file to write. It takes the place of `path` only once it is whole and on disk."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        yield partial
+        with partial.open("ab") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:
-    _partial(path).write_text(text, encoding="utf-8", newline="")
-    _publish(path)
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="")
 
 
 def _checksum(arrays: Mapping[str, NDArray[Any]]) -> str:
@@ -52,10 +56,10 @@ def _checksum(arrays: Mapping[str, NDArray[Any]]) -> str:
 def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
     dense = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     try:
-        safetensors.numpy.save_file(dense, _partial(path), {"crc32": _checksum(dense)})
+        with replacing(path) as partial:
+            safetensors.numpy.save_file(dense, partial, {"crc32": _checksum(dense)})
     except safetensors.SafetensorError as error:
         raise OSError(f"cannot write {path}: {error}") from error
-    _publish(path)
 
 
 def read_arrays(path: Path) -> Arrays:

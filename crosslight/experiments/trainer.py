@@ -29,7 +29,7 @@ class Trainer:
         self.batch = batch = Batch(training.num_envs, **keywords)
         phases = int(batch.action_space.n)
         capacity = min(settings.replay_size, training.steps + training.num_envs)
-        self.replay = Replay(batch.observation_space, phases, training.num_envs, capacity)
+        self.replay = Replay(batch.observation_space, phases, training.num_envs, capacity, batch.observe.stacked)
         torch_seed, numpy_seed = seeds_for(Purpose.LEARNING, config.seed, 2)
         torch.manual_seed(torch_seed)
         self.rng = np.random.default_rng(numpy_seed)

@@ -8,6 +8,7 @@ import torch
 from crosslight.agents.dqn import Agent
 from crosslight.agents.networks import make_network
 from crosslight.envs.batch import Batch
+from crosslight.envs.nested import apply
 from crosslight.errors import InputError
 from crosslight.experiments import storage
 from crosslight.experiments.run import Run, refuse_code
@@ -16,7 +17,7 @@ from crosslight.plugins import split
 
 
 def _interface(batch: Batch) -> dict[str, Any]:
-    return {"shape": list(batch.observation_space.shape or ()), "phases": int(batch.action_space.n)}
+    return {"shape": apply(lambda part: list(part.shape), batch.observation_space), "phases": int(batch.action_space.n)}
 
 
 def save_agent(run: Run, agent: Agent, batch: Batch, steps: int) -> None:

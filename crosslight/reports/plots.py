@@ -54,7 +54,7 @@ def colours(results: Results) -> dict[str, str]:
     return dict.fromkeys(results.controllers, BASELINE) | {results.reference: REFERENCE} | own
 
 
-def _short(name: str) -> str:
+def short(name: str) -> str:
     return textwrap.fill(name, 26, max_lines=2, placeholder="...")
 
 
@@ -78,7 +78,7 @@ def _dots(axes: Axes, results: Results, names: list[str], estimates: list[Estima
     values, lows, highs = np.transpose(estimates)
     axes.hlines(rows, lows, highs, colors=palette, linewidth=1.3)
     axes.scatter(values, rows, s=14, c=palette, zorder=3)
-    axes.set_yticks(rows, [_short(name) for name in names])
+    axes.set_yticks(rows, [short(name) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     _scale_x(axes, values.tolist())
@@ -96,7 +96,7 @@ def scores(results: Results) -> Figure:
             place = (np.fmax(estimate.value, estimate.high), row)
             axes.annotate(f"{estimate.value:.2f}", place, (5, 0), textcoords="offset points", va="center", size=7)
         axes.margins(x=0.12)
-        axes.set(title=f"{title} delay", xlabel=f"relative to {_short(results.reference)}")
+        axes.set(title=f"{title} delay", xlabel=f"relative to {short(results.reference)}")
     return figure
 
 
@@ -109,7 +109,7 @@ def delays(results: Results) -> Figure:
     means = [results.means(name) for name in names]
     for index, demand in enumerate(results.demands):
         _dots(panels[index], results, names, [each[index] for each in means])
-        panels[index].set_title(_short(demand))
+        panels[index].set_title(short(demand))
         if index % columns:
             panels[index].set_yticklabels([])
     for spare in panels[count:]:
@@ -129,11 +129,11 @@ def differences(results: Results, names: list[str]) -> Figure:
         offset, colour = (index - (len(names) - 1) / 2) * width, colours(results)[name]
         bars.append(axes.bar(places + offset, value, width, yerr=errors, color=colour, error_kw={"linewidth": 0.9}))
     axes.axhline(0, color=REFERENCE, linewidth=0.7)
-    axes.set_xticks(places, [_short(demand) for demand in results.demands], rotation=90 * (len(places) > 8))
+    axes.set_xticks(places, [short(demand) for demand in results.demands], rotation=90 * (len(places) > 8))
     axes.set_xlim(-0.75, len(places) - 0.25)
-    axes.set_ylabel(f"delay against\n{_short(results.reference)} (%)")
+    axes.set_ylabel(f"delay against\n{short(results.reference)} (%)")
     axes.grid(True, axis="y")
-    figure.legend(bars, [_short(name) for name in names], loc="outside upper center", ncols=min(len(names), 5))
+    figure.legend(bars, [short(name) for name in names], loc="outside upper center", ncols=min(len(names), 5))
     return figure
 
 
@@ -149,7 +149,7 @@ def learning(results: Results, curves: dict[str, pd.DataFrame]) -> Figure:
     if max(curve["score"].max() for curve in curves.values()) > 2:
         axes.set_ylim(0.9 * min(1, *(curve["score"].min() for curve in curves.values())), 2)
     axes.grid(True)
-    figure.legend(lines, [*map(_short, curves), "actuated-tuned"], loc="outside upper center", ncols=5)
+    figure.legend(lines, [*map(short, curves), "actuated-tuned"], loc="outside upper center", ncols=5)
     return figure
 
 

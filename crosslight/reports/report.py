@@ -1,21 +1,27 @@
 """Writes an evaluation's folder: results.csv, summary.csv and one self-contained report.html."""
 
 import base64
+import itertools
 from pathlib import Path
 
 import jinja2
+import numpy as np
 
 from crosslight.errors import InputError
 from crosslight.experiments import storage
+from crosslight.experiments.recording import Recording
 from crosslight.experiments.results import Results
 from crosslight.experiments.rollout import DRAIN_SECONDS
 from crosslight.experiments.run import versions
 from crosslight.experiments.statistics import LEVEL, RESAMPLES
 from crosslight.experiments.tuning import EPISODES as TUNING_EPISODES
 from crosslight.junction import make_junction
-from crosslight.reports import plots, tables
+from crosslight.reports import episode, plots, tables
+from crosslight.reports.playback.export import frames, gif
 
 FILES = ("results.csv", "summary.csv", "report.html")
+SHOWN_SECONDS = 360  # of one episode
+CLIP_SECONDS, CLIP_SPEED, CLIP_RATE, CLIP_SIDE = 50, 5, 10, 340  # s of traffic; × real time; frames a second; pixels
 DETAILS = {  # metric: heading, digits
     "delay_p95": ("95th-percentile delay (s)", 1),
     "travel_time_mean": ("Travel time (s)", 1),
@@ -38,7 +44,23 @@ def _data_uri(media_type: str, content: bytes) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
+def _showcase(results: Results) -> tuple[str, list[Recording]]:
+    """A demand of middling traffic, and on it the best of the user's controllers (or of all) and the reference."""
+    traffic = results.metrics[results.reference]["vehicles"][:, 0]
+    demand = results.demands[np.argsort(traffic, kind="stable")[len(traffic) // 2]]
+    others = [name for name in results.ranking() if name != results.reference]
+    names = [name for name in others if name in results.own][:2] or others[:1]
+    return demand, [results.record(name, demand, SHOWN_SECONDS) for name in (*names, results.reference)]
+
+
+def _clip(recordings: list[Recording]) -> str:
+    end = min(max(len(each.seconds) for each in recordings), 3 * CLIP_SECONDS)
+    times = np.arange(max(end - CLIP_SECONDS, 0), end, CLIP_SPEED / CLIP_RATE, dtype=np.float64)
+    return _data_uri("image/gif", gif(frames(recordings, times, CLIP_SIDE, f"{CLIP_SPEED}×"), CLIP_RATE))
+
+
 def _page(results: Results) -> str:
+    demand, recordings = _showcase(results)
     with plots.style():
         figures = {
             name: {
@@ -46,7 +68,7 @@ def _page(results: Results) -> str:
                 "svg": _data_uri("image/svg+xml", plots.render(figure, "svg")),
                 "pdf": _data_uri("application/pdf", plots.render(figure, "pdf")),
             }
-            for name, caption, figure in plots.figures(results)
+            for name, caption, figure in itertools.chain(plots.figures(results), episode.figures(recordings))
         }
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("crosslight", "reports"), autoescape=True, undefined=jinja2.StrictUndefined
@@ -57,6 +79,8 @@ def _page(results: Results) -> str:
         conditions=results.comparison.conditions,
         junction=make_junction(results.comparison.conditions.junction),
         figures=figures,
+        shown_demand=demand,
+        clip=_clip(recordings),
         colours=plots.colours(results),
         tables=tables,
         details=DETAILS,

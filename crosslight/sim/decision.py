@@ -72,3 +72,12 @@ def close_decisions(state: State, outputs: Outputs) -> int:
     for block_index in range(len(state.blocks)):
         status |= close_decision(state, block_index, outputs)
     return status
+
+
+@kernel
+def open_decisions(state: State, actions: NDArray[np.int64]) -> bool:
+    if not all_valid(state, actions):
+        return False
+    for block_index in range(len(state.blocks)):
+        open_decision(state, block_index, actions)
+    return True

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from crosslight.compiled import ThreadedKernel, i64, inline
+from crosslight.compiled import ThreadedKernel, i64, inline, kernel
 from crosslight.sim.accounting import close_second, open_second
 from crosslight.sim.decision import BAD_ACTION, all_valid, close_decision, open_decision
 from crosslight.sim.motion import move_vehicles
@@ -13,15 +13,26 @@ from crosslight.sim.state import Outputs, State
 
 
 @inline
+def _second(state: State, block_index: int) -> None:
+    set_lights(state.tables[0], state.blocks[block_index])
+    open_second(state.blocks[block_index])
+    move_vehicles(state, block_index)
+    close_second(state, block_index)
+
+
+@inline
 def _run_block(state: State, block_index: int, actions: NDArray[np.int64], outputs: Outputs) -> int:
-    block = state.blocks[block_index]
     open_decision(state, block_index, actions)
     for _ in range(state.settings[0].interval):
-        set_lights(state.tables[0], block)
-        open_second(block)
-        move_vehicles(state, block_index)
-        close_second(state, block_index)
+        _second(state, block_index)
     return close_decision(state, block_index, outputs)
+
+
+@kernel
+def run_second(state: State) -> None:
+    """For those who watch every second."""
+    for block_index in range(len(state.blocks)):
+        _second(state, block_index)
 
 
 @ThreadedKernel

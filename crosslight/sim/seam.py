@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from crosslight.compiled import Record, f32, inline, kernel
 from crosslight.sim.accounting import close_second, open_second, record_motion, retire
 from crosslight.sim.backlog import admit, release, scheduled, vehicle_id
-from crosslight.sim.decision import all_valid, open_decision
 from crosslight.sim.signal import set_lights
 from crosslight.sim.simd import WIDTH, convert, from_bits
 from crosslight.sim.state import State
@@ -23,15 +22,6 @@ VEHICLE = np.dtype(
         ("desired_speed", "f4"),
     ]
 )
-
-
-@kernel
-def open_decisions(state: State, actions: NDArray[np.int64]) -> bool:
-    if not all_valid(state, actions):
-        return False
-    for block_index in range(len(state.blocks)):
-        open_decision(state, block_index, actions)
-    return True
 
 
 @kernel

@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 
 from crosslight.compiled import Record, f32, i32, inline, kernel
 from crosslight.junction import APPROACHES
+from crosslight.junction.tables import MAX_LANES
 from crosslight.sim.noise import mix, uniform
-from crosslight.sim.simd import WIDTH, Mask, Vector, convert, from_bits, load, store, where
+from crosslight.sim.simd import WIDTH, Mask, Vector, convert, from_bits, load, pop_column, store, where
 from crosslight.sim.state import NOBODY, State, columns, copy_vehicles, deepest_slot
 
 NO_READING, COUNTS, LANES = range(3)  # values of the setting `reading`
@@ -15,7 +16,7 @@ COUNT_RANGE = 60.0  # m before the stop line
 CELLS = 15  # along each approach lane
 CELL_LENGTH = 10.0  # m
 LONGEST_AGE = 60.0  # s; an older green reads the same
-PHANTOM = 2**31 - 1  # the id of a false detection
+PHANTOM = 2**31 - MAX_LANES  # the id of a false detection, less its lane
 ARMS = len(APPROACHES)
 
 
@@ -32,9 +33,10 @@ def _detect(state: State, block_index: int) -> None:
             ids = load(seen[place].id)
             store(seen[place].id, where(uniform(noise, ids) < settings.missed, NOBODY, ids))
         phantom, chance = seen[deepest], uniform(noise, convert(-2 - 2 * lane_index, i32))
-        store(phantom.id, where(chance < settings.false, convert(PHANTOM, i32), NOBODY))
+        store(phantom.id, where(chance < settings.false, convert(PHANTOM + lane_index, i32), NOBODY))
         store(phantom.position, layout.stop_line * uniform(noise, convert(-3 - 2 * lane_index, i32)))
         store(phantom.length, state.tables[0].driver.length)
+        store(phantom.movement, pop_column(layout.movements)[0])
         store(phantom.speed, 0)
         store(phantom.wait, 0)
 

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.compiled import Record, i32, inline
+from crosslight.junction.moment import GREEN, YELLOW
 from crosslight.sim.simd import Mask, Vector, convert, load, pop_column, store, to_bits, where
 from crosslight.sim.state import State, add, has, per_env
-
-RED, YELLOW, GREEN = range(3)
 
 
 @inline

@@ -6,7 +6,7 @@ import pytest
 from crosslight.agents.baselines import BASELINES, Actuated, Fixed, Greedy, LongestWait, MaxPressure, Sotl, Webster
 from crosslight.experiments.evaluation import evaluate
 from crosslight.generators import Constant, VehicleList
-from crosslight.sim.signal import GREEN
+from crosslight.junction.moment import GREEN
 from tests.helpers import LOPSIDED, PERFECT, finish, hold, started
 
 

@@ -11,7 +11,7 @@ from crosslight.envs.metrics import trips
 from crosslight.errors import InputError
 from crosslight.experiments.evaluation import evaluate
 from crosslight.generators import VehicleList
-from crosslight.sim.signal import GREEN
+from crosslight.junction.moment import GREEN
 from tests.helpers import finish, hold, started
 
 

@@ -14,7 +14,7 @@ from crosslight.errors import InputError
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("observation", ["counts", "lanes"])
+@pytest.mark.parametrize("observation", ["counts", "lanes", "camera"])
 def test_the_checkers_pass_without_a_warning(observation):
     from stable_baselines3.common.env_checker import check_env as check_for_sb3
 
@@ -50,8 +50,17 @@ def test_seeds_repeat_and_unseeded_resets_go_on():
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-def test_the_batch_equals_gymnasiums_own_vector_of_single_envs(mode):
-    settings = {"demand": "mixed", "episode_seconds": 40, "drain_seconds": 60, "reward": "shaped"}
+@pytest.mark.parametrize(
+    "observation", ["counts", {"name": "camera", "frames": 3, "size": 16, "noise": 5}], ids=["counts", "camera"]
+)
+def test_the_batch_equals_gymnasiums_own_vector_of_single_envs(mode, observation):
+    settings = {
+        "demand": "mixed",
+        "episode_seconds": 40,
+        "drain_seconds": 60,
+        "reward": "shaped",
+        "observation": observation,
+    }
     native = gym.make_vec(ENV_ID, 5, autoreset_mode=mode, **settings)
     synced = gym.make_vec(ENV_ID, 5, "sync", {"autoreset_mode": mode}, **settings)
     assert native.autoreset_mode == native.metadata["autoreset_mode"] == mode
@@ -73,7 +82,7 @@ def test_the_batch_equals_gymnasiums_own_vector_of_single_envs(mode):
         if mode == AutoresetMode.DISABLED and ended.any():
             with pytest.raises(gym.error.ResetNeeded):
                 native.step(actions)
-            assert np.array_equal(*(envs.reset(options={"reset_mask": ended.copy()})[0] for envs in (native, synced)))
+            np.testing.assert_equal(*(envs.reset(options={"reset_mask": ended.copy()})[0] for envs in (native, synced)))
     assert staggered > 5
 
 

@@ -193,3 +193,33 @@ def test_a_users_code_trains_from_a_config_and_runs_later_only_if_trusted(tmp_pa
     assert not (tmp_path / "mine.ran").exists()
     assert load_agent(run.folder, trust_code=True).network.body.weight.shape == (3, 6)
     assert (tmp_path / "mine.ran").exists()
+
+
+CAMERA = ["env.observation={name: camera, frames: 2}", "agent.network=dual-encoder", "training.threads=2"]
+
+
+def test_a_camera_agent_resumes_exactly_and_is_evaluated_like_any_other(tmp_path):
+    config = load_config(None, [*TINY_RUN, *CAMERA, "training.steps=1600", "agent.updates_per_step=1"])
+    first = Trainer(config)
+    for _ in range(85):
+        first.step()
+    storage.write_arrays(tmp_path / "checkpoint", first.snapshot())
+    second = Trainer(config)
+    second.restore(storage.read_arrays(tmp_path / "checkpoint"))
+    for trainer in (first, second):
+        for _ in range(15):
+            trainer.step()
+    np.testing.assert_equal(first.snapshot(), second.snapshot())
+
+    run = train(config, tmp_path / "camera", progress_bar=False)
+    table = evaluate(run.folder, ["fixed"], ["light"], episodes=1, episode_seconds=200, progress_bar=False).table
+    assert table["vehicles"][0] == table["vehicles"][1] > 0
+
+
+@pytest.mark.parametrize(
+    ("override", "message"), [("env.observation.size=32", "at least 64"), ("agent.replay_size=1e9", "GB is free")]
+)
+def test_a_camera_run_that_cannot_work_is_refused_before_it_starts(tmp_path, override, message):
+    with pytest.raises(InputError, match=message):
+        trained(tmp_path / "run", *CAMERA, "training.steps=1e9", override)
+    assert not (tmp_path / "run").exists()

@@ -1,10 +1,12 @@
 import base64
+import io
 import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
+from PIL import Image
 
 from crosslight.errors import InputError
 from crosslight.experiments.evaluation import evaluate
@@ -37,7 +39,9 @@ def test_the_report_is_self_contained_and_shows_the_results(tiny_run, tmp_path):
     page = Page(write_report(results, tmp_path))
     assert all(link.startswith("data:") for link in page.links)
     pictures = {link for link in page.links if link.startswith("data:image/svg")}
-    assert [ElementTree.fromstring(base64.b64decode(each.split(",")[1])).tag[-3:] for each in pictures] == ["svg"] * 4
+    assert [ElementTree.fromstring(base64.b64decode(each.split(",")[1])).tag[-3:] for each in pictures] == ["svg"] * 6
+    (clip,) = (link for link in page.links if link.startswith("data:image/gif"))
+    assert Image.open(io.BytesIO(base64.b64decode(clip.split(",")[1]))).n_frames > 50
 
     means = pd.read_csv(tmp_path / "results.csv").groupby(["controller", "demand"])["delay_mean"].mean()
     score = (means["fixed"] / means["actuated-tuned"]).prod() ** 0.5

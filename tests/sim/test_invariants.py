@@ -10,7 +10,7 @@ from crosslight.envs.batch import Batch
 from crosslight.envs.metrics import episode_metrics, trips
 from crosslight.generators import Mixed
 from crosslight.junction import CROSS
-from crosslight.sim.signal import GREEN, RED, YELLOW
+from crosslight.junction.moment import GREEN, RED, YELLOW
 from tests.helpers import LOPSIDED, started
 
 ENVS, SECONDS = 21, 700

@@ -1,7 +1,7 @@
 import numpy as np
 
 from crosslight.generators import VehicleList
-from crosslight.sim.signal import GREEN, RED, YELLOW
+from crosslight.junction.moment import GREEN, RED, YELLOW
 from tests.helpers import LOPSIDED, hold, started
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from crosslight import plugins
 from crosslight.envs.backends.emulator import Emulator
+from crosslight.envs.backends.engine import Engine
 from crosslight.envs.backends.outside import Backend, Outside, Report
 from crosslight.errors import InputError
 from crosslight.junction import Junction
@@ -15,7 +16,7 @@ __all__ = ["VEHICLE", "Backend", "Report", "make_engine"]
 BACKENDS: dict[str, Callable[..., Any]] = {"emulator": lambda junction: None}
 
 
-def make_engine(spec: Any, junction: Junction, num_envs: int, threads: int) -> Emulator | Outside:
+def make_engine(spec: Any, junction: Junction, num_envs: int, threads: int) -> Engine:
     """`spec` names the emulator, or a class that is built once for each env, from the junction."""
     first = plugins.build("backend", spec, BACKENDS, junction)
     if plugins.split("backend", spec)[0] == "emulator":

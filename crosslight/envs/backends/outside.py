@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crosslight.envs.backends.engine import Engine
 from crosslight.junction import Junction
 from crosslight.sim import seam
-from crosslight.sim.decision import BAD_ACTION, close_decisions
 from crosslight.sim.signal import lights
-from crosslight.sim.state import Outputs, State, per_env
+from crosslight.sim.state import State, per_env
 
 
 class Report(NamedTuple):
@@ -46,28 +46,25 @@ class Backend(ABC):
         """Release the simulator. This may be called twice, and before `reset`."""
 
 
-class Outside:
+class Outside(Engine):
     """Runs the shared rules from Python, around one `Backend` per env."""
 
     def __init__(self, backends: list[Backend]) -> None:
+        super().__init__()
         self.backends = backends
 
     def begin(self, envs: NDArray[np.int64], keys: NDArray[np.uint64]) -> None:
         for env, key in zip(envs.tolist(), keys.tolist(), strict=True):
             self.backends[env].reset(key % 2**31)
 
-    def run(self, state: State, actions: NDArray[np.int64], outputs: Outputs) -> int:
-        if not seam.open_decisions(state, actions):
-            return BAD_ACTION
-        for _ in range(state.settings[0]["interval"]):
-            seam.open_seconds(state)
-            showing = lights(state)
-            for env in np.flatnonzero(per_env(state.blocks["clock"]["running"], len(actions))).tolist():
-                report = self.backends[env].step(showing[env], seam.entrants(state, env))
-                vehicles = np.ascontiguousarray(report.vehicles, seam.VEHICLE)
-                seam.absorb(state, env, vehicles, np.array(report.left, np.int32))
-            seam.close_seconds(state)
-        return close_decisions(state, outputs)
+    def second(self, state: State) -> None:
+        seam.open_seconds(state)
+        showing = lights(state)
+        for env in np.flatnonzero(per_env(state.blocks["clock"]["running"], len(self.backends))).tolist():
+            report = self.backends[env].step(showing[env], seam.entrants(state, env))
+            vehicles = np.ascontiguousarray(report.vehicles, seam.VEHICLE)
+            seam.absorb(state, env, vehicles, np.array(report.left, np.int32))
+        seam.close_seconds(state)
 
     def close(self) -> None:
         for backend in self.backends:

@@ -1,0 +1,46 @@
+"""Sets up controllers to be watched side by side, on an episode of an evaluation."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from crosslight.errors import InputError, whole_number
+from crosslight.experiments.comparison import REFERENCE, Comparison, make_demands
+from crosslight.experiments.evaluation import MAX_EPISODES, gather, shared_conditions
+from crosslight.experiments.recording import Human, Recording
+from crosslight.experiments.run import Run
+from crosslight.experiments.seeds import Purpose, seeds_for
+
+MAX_PANELS = 4
+HUMAN, YOU = "human", "you"
+
+
+def recordings(
+    runs: Iterable[str | Path] = (),
+    controllers: Iterable[Any] | None = None,
+    demand: Any = "uniform",
+    *,
+    episode: int = 0,
+    seed: int = 0,
+    trust_code: bool = False,
+    **conditions: Any,
+) -> list[Recording]:
+    """By default the runs play beside `actuated-tuned`; without a run, so does `fixed`."""
+    stored = [Run(folder) for folder in runs]
+    named = (
+        [*controllers]
+        if controllers is not None
+        else [REFERENCE][: MAX_PANELS - len(stored)]
+        if stored
+        else ["fixed", REFERENCE]
+    )
+    if not 1 <= len(stored) + len(named) <= MAX_PANELS:
+        raise InputError(f"1 to {MAX_PANELS} controllers can play side by side, not {len(stored) + len(named)}")
+    shared = shared_conditions(stored, conditions)
+    episode_seed = seeds_for(Purpose.EVALUATION, seed, whole_number("episode", episode, 0, MAX_EPISODES) + 1)[-1]
+    comparison = Comparison(shared, make_demands([demand]), [episode_seed], seed)
+    entrants = gather(stored, [each for each in named if each != HUMAN], shared, trust_code)
+    if HUMAN in named:
+        entrants = {YOU: Human()} | entrants
+    comparison.check()
+    return [comparison.record(name, comparison.prepare(controller)) for name, controller in entrants.items()]

@@ -1,0 +1,1 @@
+"""Draws one moment of a junction with pygame."""
