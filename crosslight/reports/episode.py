@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.collections import LineCollection
-from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
 from matplotlib.figure import Figure
 
 from crosslight.experiments.recording import Recording
@@ -15,6 +15,7 @@ from crosslight.reports.plots import WIDTH, short
 from crosslight.sim.state import HALTING_SPEED
 
 LIGHTS = ListedColormap(["#f3c4c0", "#f2c230", "#2e9e5b"])  # red, yellow, green
+SPEEDS = LinearSegmentedColormap.from_list("speeds", ["#c4142b", "#e69f00", "#2f6fb0"])
 ARMS = ("#0072B2", "#E69F00", "#56B4E9", "#D55E00")
 
 
@@ -75,7 +76,7 @@ def time_space(recordings: list[Recording]) -> Figure:
         times, flat = np.repeat(np.arange(len(cars)), [*map(len, cars)]), np.concatenate(cars)
         ends = flat["position"] - line
         segments = np.transpose([[times, times + 1], [ends - flat["speed"], ends]], (2, 1, 0))
-        paths = LineCollection(list(segments), array=flat["speed"], norm=speeds, cmap="plasma_r", linewidth=0.8)
+        paths = LineCollection(list(segments), array=flat["speed"], norm=speeds, cmap=SPEEDS, linewidth=0.8)
         axes.add_collection(paths)
         start = 0
         for light, spell in itertools.groupby(_lights(recording)[movement].tolist()):

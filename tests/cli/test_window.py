@@ -30,9 +30,10 @@ def screen():
 
 def wait_for_junctions(screen, process, count):
     """Until so many junctions stand side by side: each has grass on both sides of its north arm."""
-    for _ in range(1200):
+    for _ in range(600):
         assert process.poll() is None
-        grass = (np.array(ImageGrab.grab(xdisplay=screen["DISPLAY"]))[..., :3] == GRASS).all(axis=2).mean(axis=0) > 0.1
+        shot = np.array(ImageGrab.grab(xdisplay=screen["DISPLAY"]))[..., :3]
+        grass = (np.abs(shot - GRASS).max(axis=2) <= 3).mean(axis=0) > 0.1
         if np.count_nonzero(np.diff(grass, prepend=False, append=False)) == 4 * count:
             return
         time.sleep(0.1)

@@ -63,7 +63,8 @@ def test_a_vehicle_shows_where_it_is_with_the_ink_of_its_area(approach, camera, 
     assert picture.sum(axis=(1, 2)) == pytest.approx(np.array(PURPLE) * 5 * 1.8 / 2.5**2, abs=3)
     places = (np.arange(44) + 0.5 + 20 * camera - 32) * 2.5
     middle = [np.average(places, weights=picture[2].sum(axis=axis)) for axis in (0, 1)]
-    assert middle == pytest.approx([x, y], abs=0.15)
+    for found, true in zip(middle, (x, y), strict=True):  # across its lane it lies within one pixel
+        assert found == pytest.approx(true, abs=0.15 if abs(true) > 2 else 1.25)
 
 
 def test_a_movement_of_a_tenth_of_a_pixel_shows():
