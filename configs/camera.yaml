@@ -1,6 +1,6 @@
 # An agent that sees two 44×44 pictures and the signal. Keys left out are as in counts.yaml.
 env:
-  observation: {name: camera, size: 64, field_of_view: 160}
+  observation: {name: camera, size: 64, field_of_view: 200}
 
 agent:
   network: dual-encoder

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crosslight.compiled import inline, kernel, u64
+from crosslight.compiled import i64, inline, kernel, u64
 
 
 @inline
@@ -26,3 +26,19 @@ def derive(keys: NDArray[np.uint64], counters: NDArray[np.int64]) -> NDArray[np.
 
 def child(keys: NDArray[np.uint64], counter: int) -> NDArray[np.uint64]:
     return derive(keys, np.full(len(keys), counter))
+
+
+@inline
+def chance(key: int, counter: int) -> float:
+    """A number in [0, 1)."""
+    return i64(mix64(key, counter) >> u64(11)) * 2.0**-53
+
+
+@kernel
+def chances(keys: NDArray[np.uint64], count: int) -> NDArray[np.float64]:
+    """[key, count]"""
+    values = np.empty((len(keys), count))
+    for index, key in enumerate(keys):
+        for counter in range(count):
+            values[index, counter] = chance(key, counter)
+    return values

@@ -6,17 +6,18 @@ import numpy as np
 
 from crosslight.envs.batch import Batch
 from crosslight.envs.metrics import episode_metrics, trips
-from crosslight.junction import APPROACHES, CROSS, Arm, Driver, Junction, Movement
+from crosslight.junction import APPROACHES, CROSS, Arm, Driver, Junction, Movement, Phase
 
 PERFECT = replace(CROSS, driver=Driver(sigma=0))
 TRIP_LENGTH = 150 + 14.4 + 150
 
 _N, _E, _S, _W = map(Movement, APPROACHES)
+_TWO = (("through",),) * 2
 # Nothing like `cross`: unequal arms, several lanes, other drivers and timings, and phases that overlap.
 LOPSIDED = Junction(
     name="lopsided",
-    arms=(Arm("north", 90, 11, 2), Arm("east", 200, 17), Arm("south", 120, 11, 2), Arm("west", 60, 9)),
-    phases=((_N,), (_E,), (_S,), (_W,), (_N, _S), (_E, _W)),
+    arms=(Arm("north", 90, 11, _TWO, 2), Arm("east", 200, 17), Arm("south", 120, 11, _TWO, 2), Arm("west", 60, 9)),
+    phases=tuple(map(Phase, [(_N,), (_E,), (_S,), (_W,), (_N, _S), (_E, _W)])),
     cycle=(0, 1, 2, 3),
     yellow=4,
     all_red=1,

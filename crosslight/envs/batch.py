@@ -16,7 +16,6 @@ from crosslight.errors import InputError, number, whole_number
 from crosslight.generators import Demand, make_demand
 from crosslight.generators.demand import HOUR, MAX_SECONDS
 from crosslight.junction import Junction, make_junction
-from crosslight.junction.tables import compile_tables
 from crosslight.randomness import child, derive
 from crosslight.sim.decision import BAD_ACTION, ENDED, NEEDS_ARRIVALS, begin_episodes, close_decisions
 from crosslight.sim.state import SETTINGS, Outputs, allocate
@@ -56,12 +55,14 @@ class Batch:
         self.decision_interval = whole_number("decision_interval", decision_interval, 1, MAX_INTERVAL)
         self.keep_trips = bool(keep_trips)
         demands = list(demand) if isinstance(demand, PerEnvDemands) else [make_demand(demand)] * num_envs
+        fitted = {key: each.on(self.junction) for key, each in {id(each): each for each in demands}.items()}
+        demands = [fitted[id(each)] for each in demands]
         if episode_seconds is not None:
             episode_seconds = whole_number("episode_seconds", episode_seconds, 1, MAX_SECONDS)
         self.horizons = np.array([episode_seconds or each.seconds or HOUR for each in demands])
         self._drain = whole_number("drain_seconds", drain_seconds, 0, MAX_SECONDS)
         threads = whole_number("threads", threads, 1, 1024)
-        self._feed = Feed(demands, threads)
+        self._feed = Feed(demands, self.junction, threads)
         self.observe, self.reward = make_observation(observation), make_reward(reward)
         self._engine = make_engine(backend, self.junction, num_envs, threads)
 
@@ -70,7 +71,7 @@ class Batch:
             number("false_detections", false_detections, 0, 1),
         )
         settings = np.array([(self.decision_interval, self.observe.reading, *noise)], SETTINGS)
-        state = allocate(compile_tables(self.junction), settings, num_envs, self.keep_trips)
+        state = allocate(self.junction, settings, num_envs, self.keep_trips)
         self._reading_shape = (num_envs, self.observe.reading_size(self.junction))
         self._mask_shape = (num_envs, len(self.junction.phases))
         self.traffic = Traffic(self.junction, state, self._fresh_outputs(), threads)
@@ -149,7 +150,7 @@ class Batch:
 
         yield from (("seeds", self._seeds.view(np.int64)), ("episodes", self._episodes))
         yield from ((f"observation.{name}", array) for name, array in self.observe.memory.items())
-        for name in ("blocks", "lanes", "slots", "schedule", "outcomes"):
+        for name in ("kinds", "blocks", "lanes", "slots", "schedule", "outcomes"):
             yield from fields(name, getattr(self.traffic.state, name))
 
     def snapshot(self) -> dict[str, NDArray[Any]]:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.generators.demand import Demand, Keys, realise
-from crosslight.randomness import child
+from crosslight.junction import APPROACHES, Junction
+from crosslight.randomness import chances, child
 from crosslight.sim.backlog import schedule
 from crosslight.sim.simd import WIDTH
 from crosslight.sim.state import State, per_env
@@ -17,7 +18,10 @@ _SHAPE_STREAM, _ARRIVAL_STREAM = 0, 1
 
 
 class Feed:
-    def __init__(self, demands: list[Demand], threads: int) -> None:
+    def __init__(self, demands: list[Demand], junction: Junction, threads: int) -> None:
+        self._junction = junction
+        self._shares = np.array([[junction.usual_shares(approach) for approach in APPROACHES]])
+        self._has_choices = ((self._shares > 0).sum(axis=2) > 1).any()
         self._threads = threads
         self._demands = demands
         self._drawn = list(demands)  # each env's demand in its current episode
@@ -29,7 +33,7 @@ class Feed:
         shapes = child(keys, _SHAPE_STREAM)
         for index in np.flatnonzero(self._random[envs]):
             env, rng = envs[index], np.random.default_rng(int(shapes[index]))
-            self._drawn[env] = realise(self._demands[env], rng, int(horizons[index]))
+            self._drawn[env] = realise(self._demands[env], rng, int(horizons[index])).on(self._junction)
 
     def top_up(self, state: State) -> State:
         """Schedule the next window wherever the next decision reaches into it."""
@@ -41,7 +45,10 @@ class Feed:
             groups[id(self._drawn[env]), start, min(start + WINDOW, end), env // GROUP].append(env)
         for (_, start, stop, _), members in groups.items():
             envs = np.array(members)
-            arrivals = self._drawn[members[0]].arrivals(child(self._keys[envs], start), start, stop, self._threads)
+            keys = child(self._keys[envs], start)
+            arrivals = self._drawn[members[0]].arrivals(keys, start, stop, self._threads)
+            if self._has_choices:
+                arrivals = arrivals.turned(self._shares, chances(child(keys, -3), arrivals.codes.shape[1]))
             state = schedule(state, envs, arrivals, self._threads)
             clock["drawn"][np.divmod(envs, WIDTH)] = stop
         return state

@@ -16,6 +16,8 @@ TRIP = np.dtype(
         ("lane", "i4"),
         ("movement", "i4"),
         ("arrival", "i4"),  # s
+        ("kind", "i4"),
+        ("speed_factor", "f4"),
         ("served", "?"),
         ("travel_time", "i4"),  # s; like the rest, so far if the vehicle was not served
         ("delay", "f4"),  # s
@@ -64,14 +66,15 @@ def trips(state: State, env: int) -> NDArray[np.void]:
     """A `TRIP` for each vehicle of an env that keeps trips, lane by lane in order of arrival."""
     block, column = divmod(env, WIDTH)
     now = state.blocks["clock"]["now"][block, column]
-    parts = []
-    for lane_index, lane in enumerate(state.lanes[block]):
+    on_road, parts = state.slots[block][state.slots["id"][block, ..., column] != NOBODY], []
+    for lane_index, lane in enumerate(state.lanes[block, : state.schedule.shape[1]]):
         arrived, entered = lane["arrived"][column], lane["entered"][column]
         arrivals, outcomes = (state.schedule[env, lane_index, :arrived], state.outcomes[env, lane_index, :arrived])
         part = np.zeros(arrived, TRIP)
         part["lane"], part["movement"], part["arrival"] = lane_index, arrivals["movement"], arrivals["time"]
+        part["kind"], part["speed_factor"] = arrivals["kind"], 1 + arrivals["haste"] / 1000
         part["served"], part["travel_time"] = outcomes["served"], outcomes["left"] - arrivals["time"]
-        slots = state.slots[block, lane_index, : lane["count"][column]]
+        slots = on_road[on_road["id"][:, column] % MAX_LANES == lane_index]
         driving, queuing = slots["id"][:, column] // MAX_LANES, np.arange(entered, arrived)
         remaining = np.concatenate([driving, queuing])
         part["served"][remaining] = False

@@ -13,22 +13,31 @@ from crosslight.envs.camera import Camera
 from crosslight.envs.observation import Observation
 from crosslight.envs.traffic import Traffic
 from crosslight.errors import InputError
-from crosslight.junction import Junction
+from crosslight.junction import APPROACHES, Junction
 from crosslight.sim import sensors
 
 
 class Counts(Observation):
-    """Vehicles within 60 m of the stop line on north, east, south and west, then the phase."""
+    """Vehicles within 60 m of the stop line on north, east, south and west (or on each lane), then the phase."""
 
-    reading = sensors.COUNTS
+    def __init__(self, per_lane: bool = False) -> None:
+        self.reading = sensors.LANE_COUNTS if per_lane else sensors.COUNTS
+
+    def _lanes_counted(self, junction: Junction) -> list[int]:
+        """By each number."""
+        lanes = dict.fromkeys(APPROACHES, 0) | {arm.name: len(arm.lanes) for arm in junction.arms}
+        return [*lanes.values()] if self.reading == sensors.COUNTS else [1] * sum(lanes.values())
 
     def reading_size(self, junction: Junction) -> int:
-        return len(junction.arms) + 1
+        return len(self._lanes_counted(junction)) + 1
 
     def attach(self, traffic: Traffic) -> spaces.Box:
         junction = traffic.junction
         bumper_to_bumper = sensors.COUNT_RANGE // junction.driver.length + 2  # with a false detection
-        high = [*(arm.lanes * bumper_to_bumper for arm in junction.arms), len(junction.phases) - 1]
+        high = [
+            *(max(lanes, 1) * bumper_to_bumper for lanes in self._lanes_counted(junction)),
+            len(junction.phases) - 1,
+        ]
         return spaces.Box(0, np.array(high, np.float32), dtype=np.float32)
 
 
@@ -38,7 +47,7 @@ class Lanes(Observation):
     reading = sensors.LANES
 
     def reading_size(self, junction: Junction) -> int:
-        return 2 * sensors.CELLS * sum(arm.lanes for arm in junction.arms) + len(junction.phases) + 2
+        return 2 * sensors.CELLS * sum(len(arm.lanes) for arm in junction.arms) + len(junction.phases) + 2
 
     def attach(self, traffic: Traffic) -> spaces.Box:
         return spaces.Box(0, 1, (self.reading_size(traffic.junction),), np.float32)

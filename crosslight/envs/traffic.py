@@ -33,7 +33,7 @@ class Traffic:
         return per_env(self.state.blocks[part][name], self.num_envs)
 
     def _lane(self, name: str) -> PerLane:
-        return per_env(self.state.lanes[name], self.num_envs)
+        return per_env(self.state.lanes[name][:, : len(self.lanes)], self.num_envs)
 
     def _blank(self) -> PerLane:
         return np.empty((self.num_envs, len(self.lanes)), np.float32)
@@ -135,7 +135,9 @@ class Traffic:
         return self._lane("arrived") - self._lane("entered")
 
     def vehicles(self, field: str) -> NDArray[Any]:
-        """[env, lane, slot], foremost first; a slot is empty where `id` is -1.
+        """[env, track, slot], foremost first; a slot is empty where `id` is -1.
+
+        The first tracks are the lanes. On a junction with turns, the emulator's exit lanes follow them.
 
         The fields: id, movement, position, speed, length, desired_speed, delay, wait, stops.
         """

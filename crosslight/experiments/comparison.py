@@ -13,8 +13,9 @@ from crosslight.errors import InputError, unknown
 from crosslight.experiments.recording import Recording
 from crosslight.experiments.rollout import Conditions, Metrics, Progress, play
 from crosslight.experiments.tuning import TUNED, per_episode, tune
-from crosslight.generators import Demand, make_demand
-from crosslight.generators.registry import names_file
+from crosslight.files import names_file
+from crosslight.generators import DEMANDS, Demand, make_demand
+from crosslight.junction import make_junction
 
 REFERENCE = "actuated-tuned"
 CONTROLLERS = (*BASELINES, *TUNED)
@@ -28,7 +29,7 @@ def label(spec: Any) -> str:
     if plugins.is_reference(name):
         return name.rpartition(":")[2]
     if isinstance(name, str | Path):
-        return Path(name).name if names_file(name) else str(name)
+        return Path(name).name if names_file(name, DEMANDS) else str(name)
     return getattr(name, "__name__", type(name).__name__)
 
 
@@ -66,7 +67,9 @@ def make_controller(spec: Any) -> Controller | str:
 
 class Comparison:
     def __init__(self, conditions: Conditions, demands: dict[str, Demand], seeds: list[int], tuning_seed: int) -> None:
-        self.conditions, self.demands, self.seeds, self.tuning_seed = conditions, demands, seeds, tuning_seed
+        self.junction, self.seeds, self.tuning_seed = make_junction(conditions.junction), seeds, tuning_seed
+        self.conditions = replace(conditions, junction=self.junction)
+        self.demands = {name: demand.on(self.junction) for name, demand in demands.items()}
         self.tuned: dict[str, dict[str, str]] = {}  # baseline → demand → the settings found
 
     def check(self) -> None:

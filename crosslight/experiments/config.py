@@ -12,12 +12,11 @@ from crosslight import plugins
 from crosslight.agents.settings import DqnSettings
 from crosslight.envs.batch import MAX_ENVS, MAX_INTERVAL
 from crosslight.errors import InputError
+from crosslight.files import names_file, parse_yaml, read_yaml
+from crosslight.generators import DEMANDS
 from crosslight.generators.demand import MAX_SECONDS
-from crosslight.generators.registry import names_file
+from crosslight.junction import PRESETS
 from crosslight.settings import Settings
-
-MAX_BYTES = 100_000
-MAX_VALUES = 10_000  # after aliases are expanded
 
 
 class EnvSettings(Settings):
@@ -63,47 +62,22 @@ class Config(Settings):
         return text.getvalue()
 
 
-def _parse_yaml(source: str | bytes, origin: str) -> Any:
-    try:
-        values = YAML(typ="safe", pure=True).load(source)
-    except (YAMLError, RecursionError, ValueError, TypeError) as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        raise InputError(f"{origin}{f', line {mark.line + 1}' if mark else ''}: {problem}") from None
-    pending = [values]
-    for _ in range(MAX_VALUES):
-        if not pending:
-            return values
-        value = pending.pop()
-        pending += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    raise InputError(f"{origin} holds more than {MAX_VALUES:,} values")
-
-
 def _anchored(value: Any, folder: Path, key: object = None) -> Any:
     """`value` with the files that it names made absolute, starting from `folder`."""
     if isinstance(value, dict):
-        return {name: _anchored(part, folder, name) for name, part in value.items()}
+        return {name: _anchored(part, folder, key if name == "name" else name) for name, part in value.items()}
     if isinstance(value, list):
         return [_anchored(part, folder, key) for part in value]
     if plugins.is_reference(value) and ".py:" in value:
         source, _, name = value.rpartition(":")
         return f"{(folder / Path(source).expanduser()).resolve()}:{name}"
-    if key in ("demand", "demands", "parts") and names_file(value):
+    if key in ("junction", "demand", "demands", "parts") and names_file(value, DEMANDS.keys() | PRESETS):
         return str((folder / Path(value).expanduser()).resolve())
     return value
 
 
 def read_values(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            source = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read the config {path}: {error.strerror}") from error
-    if len(source) > MAX_BYTES:
-        raise InputError(f"{path} is too large for a config, which may hold {MAX_BYTES:,} bytes")
-    values = _parse_yaml(source, str(path))
-    if not isinstance(values, dict):
-        raise InputError(f"{path} must hold keys such as env and agent, and holds {'none' if values else 'nothing'}")
+    values = read_yaml(path, "env and agent")
     return {key: _anchored(value, path.parent) for key, value in values.items() if value is not None}
 
 
@@ -118,7 +92,7 @@ def _override(values: dict[str, Any], assignment: str) -> None:
         current = values.get(section, defaults if isinstance(defaults, str) else {})
         values[section] = dict(current) if isinstance(current, dict) else {"name": current}
         values = values[section]
-    values[key] = _anchored(_parse_yaml(text, f"--set {dotted}"), Path.cwd(), key)
+    values[key] = _anchored(parse_yaml(text, f"--set {dotted}"), Path.cwd(), key)
 
 
 def load_config(path: str | Path | None = None, overrides: Iterable[str] = ()) -> Config:

@@ -3,8 +3,10 @@
 from crosslight.generators.arrivals_file import read_arrivals
 from crosslight.generators.combine import Sequence, Sum
 from crosslight.generators.demand import Demand
+from crosslight.generators.fleet import Fleet
 from crosslight.generators.listed import VehicleList
-from crosslight.generators.patterns import Bursts, Constant, Mixed, Platoons, RushHour, Sinusoidal, roads
+from crosslight.generators.mixed import Mixed
+from crosslight.generators.patterns import Bursts, Constant, Platoons, RushHour, Sinusoidal, roads
 from crosslight.generators.registry import DEMANDS, SUITE, make_demand
 
 __all__ = [
@@ -13,6 +15,7 @@ __all__ = [
     "Bursts",
     "Constant",
     "Demand",
+    "Fleet",
     "Mixed",
     "Platoons",
     "RushHour",

@@ -10,17 +10,19 @@ from pathlib import Path
 import charset_normalizer
 
 from crosslight.errors import InputError, look_up, number
+from crosslight.files import about, read_bytes
 from crosslight.generators.demand import MAX_SECONDS
 from crosslight.generators.listed import VehicleList
 from crosslight.junction import APPROACHES, TURNS
+from crosslight.junction.arrivals import ANY_TURN
+from crosslight.junction.parts import TURN_NAMES
 
-MAX_BYTES = 200_000_000
 TITLE_ROWS = 100  # at most, above the header
 SEPARATORS = ",;\t| "
 SECONDS = ("", "s", "sec", "secs", "second", "seconds")
 
 _APPROACHES = {key: index for index, name in enumerate(APPROACHES) for key in (name, name[0])}
-_TURNS = {key: index for index, name in enumerate(TURNS) for key in (name, name[0])} | {"straight": 0, "": 0}
+_TURNS = {key: TURNS.index(turn) for key, turn in TURN_NAMES.items()} | {"": ANY_TURN}
 _HEADING = re.compile(r"(time|approach|turn)(?:\s*[(\[](.*)[)\]]|_(s))?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1,234 and 1.234: thousands or decimals?
 
@@ -111,15 +113,11 @@ def _parse(text: str) -> VehicleList:
 
 
 def read_arrivals(path: str | Path) -> VehicleList:
-    path = Path(path)
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"an arrivals file may hold {MAX_BYTES // 10**6} MB at most")
-        decoded = charset_normalizer.from_path(path).best()
+    decoded = charset_normalizer.from_bytes(read_bytes(Path(path))).best()
+    with about(path):
         if decoded is None:
             raise InputError("this is not a text file; save it as CSV")
-        return _parse(str(decoded))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except (InputError, csv.Error) as error:
-        raise InputError(f"{path}: {error}") from None
+        try:
+            return _parse(str(decoded))
+        except csv.Error as error:
+            raise InputError(str(error)) from None

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from crosslight.errors import InputError, whole_number
 from crosslight.generators.demand import MAX_SECONDS, Demand, Keys, realise
+from crosslight.junction import Driver, Junction
 from crosslight.junction.arrivals import Arrivals
 from crosslight.randomness import child
 
@@ -15,13 +16,15 @@ def _merge(parts: list[Arrivals]) -> Arrivals:
     def padded(part: Arrivals) -> NDArray[np.int32]:
         return np.where(np.arange(part.times.shape[1]) < part.counts[:, None], part.times, MAX_SECONDS)
 
-    times, routes = np.hstack([padded(part) for part in parts]), np.hstack([part.routes for part in parts])
+    drivers: list[Driver] = []
+    codes = np.hstack([part.recoded(drivers).codes for part in parts])
+    times = np.hstack([padded(part) for part in parts])
     order = times.argsort(axis=1, kind="stable")
     counts = np.sum([part.counts for part in parts], axis=0)
-    return Arrivals(counts, np.take_along_axis(times, order, 1), np.take_along_axis(routes, order, 1))
+    return Arrivals(counts, np.take_along_axis(times, order, 1), np.take_along_axis(codes, order, 1), tuple(drivers))
 
 
-class _Combination(Demand):
+class Combination(Demand):
     def __init__(self, parts: abc.Sequence[Demand]) -> None:
         if not parts:
             raise InputError(f"a {type(self).__name__.lower()} needs at least one demand")
@@ -38,11 +41,14 @@ class _Combination(Demand):
     def draw(self, rng: np.random.Generator, seconds: int) -> Demand:
         return self._of([realise(part, rng, seconds) for part in self.parts])
 
+    def on(self, junction: Junction) -> Demand:
+        return self._of([part.on(junction) for part in self.parts])
+
     def redrawn(self) -> Demand:
         return self._of([part.redrawn() for part in self.parts])
 
 
-class Sum(_Combination):
+class Sum(Combination):
     """All the demands at once."""
 
     def __init__(self, parts: abc.Sequence[Demand]) -> None:
@@ -58,7 +64,7 @@ class Sum(_Combination):
         )
 
 
-class Sequence(_Combination):
+class Sequence(Combination):
     """One demand after another, each from its own time 0 and for its share of `durations`. The last goes on."""
 
     def __init__(self, parts: abc.Sequence[Demand], durations: abc.Sequence[int]) -> None:

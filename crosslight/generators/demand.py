@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from crosslight.compiled import ThreadedKernel, inline, u64
 from crosslight.errors import InputError, number, unknown
-from crosslight.junction import APPROACHES, TURNS
-from crosslight.junction.arrivals import Arrivals
-from crosslight.randomness import mix64
+from crosslight.junction import APPROACHES, TURNS, Junction
+from crosslight.junction.arrivals import ANY_TURN, TURN_CODES, Arrivals
+from crosslight.randomness import chances, child, mix64
 
 HOUR = 3600  # s
 MAX_RATE = 50_000  # vehicles per hour on an approach; eight lanes carry under a third of that
@@ -21,8 +21,6 @@ Times = NDArray[np.float64]
 Keys = NDArray[np.uint64]
 Rate = float | Sequence[float] | Mapping[str, float] | NDArray[np.float64]
 
-_TURN_COUNT = len(TURNS)
-
 
 class Demand:
     """A traffic generator. Override `rates` for Poisson traffic, or `draw` for traffic that is random itself."""
@@ -31,7 +29,10 @@ class Demand:
     lists_vehicles = False  # whether some vehicles are the same whatever the seed
 
     def rates(self, times: Times) -> ArrayLike:
-        """Vehicles per hour at each of `times` (s): a row of north, east, south, west for each, or for all."""
+        """Vehicles per hour at each of `times` (s): a row of north, east, south, west for each, or for all.
+
+        A third axis splits each rate into through, left and right.
+        """
         raise InputError(f"the demand {type(self).__name__} defines neither `rates` nor `draw`")
 
     def draw(self, rng: np.random.Generator, seconds: int) -> "Demand":
@@ -43,21 +44,27 @@ class Demand:
         """Whether `draw` has to be called for each episode."""
         return type(self).draw is not Demand.draw
 
+    def on(self, junction: Junction) -> "Demand":
+        """This demand, fitted to a junction and checked against it."""
+        return self
+
     def redrawn(self) -> "Demand":
         """Like this demand, but with other vehicles for every seed: fit for tuning a baseline on."""
         return self
 
     def arrivals(self, keys: Keys, start: int, stop: int, threads: int = 1) -> Arrivals:
         """The arrivals in [start, stop), once for each key."""
-        per_second = _checked_rates(self, np.arange(start + 0.5, stop, dtype=np.float64)) / HOUR
+        rates = _checked_rates(self, np.arange(start + 0.5, stop, dtype=np.float64))
+        per_second = np.ascontiguousarray((rates.sum(axis=2) if rates.ndim == 3 else rates).T) / HOUR
         expected = per_second.sum()
         room = int(expected + 4 * math.sqrt(expected)) + 1
         while True:
             arrivals = Arrivals(np.empty(len(keys), np.int64), *np.empty((2, len(keys), room), np.int32))
-            _sample.on(threads if len(keys) > 1 else 1)(per_second, per_second.max(axis=1), keys, start, *arrivals)
+            _sample.on(threads if len(keys) > 1 else 1)(per_second, per_second.max(axis=1), keys, start, *arrivals[:3])
             if arrivals.counts.max() < room:
-                return arrivals
+                break
             room = arrivals.counts.max() + 1
+        return arrivals.turned(rates, chances(child(keys, -1), room), start) if rates.ndim == 3 else arrivals
 
 
 class RateFunction(Demand):
@@ -97,17 +104,16 @@ def per_approach(name: str, rate: Rate, limit: float = MAX_RATE) -> NDArray[np.f
 
 
 def _checked_rates(demand: Demand, times: Times) -> NDArray[np.float64]:
-    """[approach, time]"""
+    """[time, approach], and perhaps [..., turn]"""
     given = np.asarray(demand.rates(times), float)
     shape = (len(times), len(APPROACHES))
-    if given.shape not in ((), shape[1:], (len(times), 1), shape):
-        raise InputError(f"a demand must give rates of shape (times, 4) or (4,), not {given.shape}")
-    rates = np.broadcast_to(given, shape)
+    if given.shape not in ((), shape[1:], (len(times), 1), shape, (*shape, len(TURNS)), (*shape, TURN_CODES)):
+        raise InputError(f"a demand must give rates of shape (times, 4), (4,) or (times, 4, 3), not {given.shape}")
+    rates = given if given.ndim == 3 else np.broadcast_to(given, shape)
     if not (given.min() >= 0 and given.max() <= MAX_RATE):
-        moment, approach = np.argwhere(~((rates >= 0) & (rates <= MAX_RATE)))[0]
-        where = f"the rate on {APPROACHES[approach]} at {int(times[moment])} s"
-        number(where, float(rates[moment, approach]), 0, MAX_RATE)
-    return rates.T.copy()
+        place = tuple(np.argwhere(~((rates >= 0) & (rates <= MAX_RATE)))[0])
+        number(f"the rate on {APPROACHES[place[1]]} at {int(times[place[0]])} s", float(rates[place]), 0, MAX_RATE)
+    return rates
 
 
 @inline
@@ -141,5 +147,5 @@ def _sample(
         for approach in range(len(peaks)):
             first, stream = count, mix64(keys[episode], approach)
             count = _thin(rates[approach], peaks[approach], stream, start, times[episode], first)
-            routes[episode, first:count] = approach * _TURN_COUNT
+            routes[episode, first:count] = approach * TURN_CODES + ANY_TURN
         counts[episode] = count

@@ -1,16 +1,36 @@
 """The built-in shapes of demand. Rates are in vehicles per hour on each approach, times in seconds."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crosslight.errors import number
-from crosslight.generators.demand import HOUR, MAX_RATE, MAX_SECONDS, Demand, Rate, RateFunction, Times, per_approach
-from crosslight.junction import APPROACHES
+from crosslight.generators.demand import HOUR, MAX_SECONDS, Demand, Rate, RateFunction, Times, per_approach
+from crosslight.junction import APPROACHES, Junction, Movement
+from crosslight.junction.arrivals import no_such_movement
 
 
-class Constant(Demand):
+class _Pattern(Demand):
+    """A rate for an arm that the junction lacks is ignored, unless it was given by that arm's name."""
+
+    _named: tuple[str, ...] = ()
+
+    def _checked(self, name: str, rate: Rate) -> NDArray[np.float64]:
+        rates = per_approach(name, rate)
+        self._named += tuple(arm for arm in rate if rate[arm]) if isinstance(rate, Mapping) else ()
+        return rates
+
+    def on(self, junction: Junction) -> Demand:
+        for approach in self._named:
+            if not any(junction.usual_shares(approach)):
+                raise no_such_movement(Movement(approach, "traffic"))
+        return self
+
+
+class Constant(_Pattern):
     def __init__(self, rate: Rate) -> None:
-        self.rate = per_approach("rate", rate)
+        self.rate = self._checked("rate", rate)
 
     def rates(self, times: Times) -> ArrayLike:
         return self.rate
@@ -21,13 +41,13 @@ def roads(north_south: float, east_west: float) -> Constant:
     return Constant([north_south, east_west] * 2)
 
 
-class Sinusoidal(Demand):
+class Sinusoidal(_Pattern):
     """`rate` × (1 + `amplitude` sin(2π (t / `period` − `lag`))); the lag is in periods."""
 
     def __init__(
         self, rate: Rate = 400, amplitude: float = 0.9, period: float = 900, lag: Rate = (0, 0.5, 0, 0.5)
     ) -> None:
-        self.rate = per_approach("rate", rate)
+        self.rate = self._checked("rate", rate)
         self.amplitude = number("amplitude", amplitude, 0, 1)
         self.period = number("period", period, 2, MAX_SECONDS)
         self.lag = per_approach("lag", lag, limit=1)
@@ -36,13 +56,13 @@ class Sinusoidal(Demand):
         return self.rate * (1 + self.amplitude * np.sin(2 * np.pi * (times[:, None] / self.period - self.lag)))
 
 
-class RushHour(Demand):
+class RushHour(_Pattern):
     """A bell-shaped rise from `rate` to `peak` at the time `at`; `width` is its standard deviation."""
 
     def __init__(
         self, rate: Rate = 150, peak: Rate = (900, 650, 500, 650), at: float = 1800, width: float = 600
     ) -> None:
-        self.rate, self.peak = per_approach("rate", rate), per_approach("peak", peak)
+        self.rate, self.peak = self._checked("rate", rate), self._checked("peak", peak)
         self.at, self.width = number("at", at, 0, MAX_SECONDS), number("width", width, 1, MAX_SECONDS)
 
     def rates(self, times: Times) -> ArrayLike:
@@ -50,11 +70,11 @@ class RushHour(Demand):
         return self.rate + (self.peak - self.rate) * bell
 
 
-class Platoons(Demand):
+class Platoons(_Pattern):
     """As from a signal upstream: a mean of `rate`, all of it within `share` of each `period`."""
 
     def __init__(self, rate: Rate = 450, period: float = 90, share: float = 0.3) -> None:
-        self.rate = per_approach("rate", rate)
+        self.rate = self._checked("rate", rate)
         self.period, self.share = number("period", period, 10, HOUR), number("share", share, 0.1, 1)
 
     def draw(self, rng: np.random.Generator, seconds: int) -> Demand:
@@ -67,11 +87,11 @@ class Platoons(Demand):
         return RateFunction(rates)
 
 
-class Bursts(Demand):
+class Bursts(_Pattern):
     """`rate`, and on each approach `per_hour` surges at random times that add `extra` for `length` seconds."""
 
     def __init__(self, rate: Rate = 250, extra: Rate = 1200, length: float = 60, per_hour: float = 6) -> None:
-        self.rate, self.extra = per_approach("rate", rate), per_approach("extra", extra)
+        self.rate, self.extra = self._checked("rate", rate), self._checked("extra", extra)
         self.length, self.per_hour = number("length", length, 1, HOUR), number("per_hour", per_hour, 0, 120)
 
     def draw(self, rng: np.random.Generator, seconds: int) -> Demand:
@@ -83,24 +103,3 @@ class Bursts(Demand):
             return self.rate + self.extra * np.transpose(surging)
 
         return RateFunction(rates)
-
-
-class Mixed(Demand):
-    """A new demand each episode, from empty to oversaturated: steady, in waves, in platoons or in bursts."""
-
-    def __init__(self, max_rate: float = 900) -> None:
-        self.max_rate = number("max_rate", max_rate, 0, MAX_RATE // 10)
-
-    def draw(self, rng: np.random.Generator, seconds: int) -> Demand:
-        road_rates = rng.uniform(0, self.max_rate, 2) * (rng.random(2) > 0.05)
-        rate = np.tile(road_rates, 2)
-        if rng.random() < 0.3:  # tidal: one direction of each road is quieter
-            rate[np.arange(2) + 2 * rng.integers(2, size=2)] *= rng.random(2)
-        shape = rng.random()
-        if shape < 0.6:
-            return Constant(rate)
-        if shape < 0.8:
-            return Sinusoidal(0.7 * rate, rng.random(), rng.uniform(300, 1800), np.tile(rng.random(2), 2))
-        if shape < 0.9:
-            return Platoons(rate, rng.uniform(60, 120), rng.uniform(0.3, 0.7))
-        return Bursts(0.7 * rate, rng.uniform(0.5, 1.5) * self.max_rate)

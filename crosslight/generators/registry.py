@@ -1,17 +1,20 @@
 """The demands that have names, and the way from whatever a user gives to a `Demand`."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from crosslight import plugins
-from crosslight.errors import InputError
+from crosslight.errors import InputError, unknown
+from crosslight.files import names_file
 from crosslight.generators.arrivals_file import read_arrivals
+from crosslight.generators.cityflow import read_flow
 from crosslight.generators.combine import Sequence, Sum
 from crosslight.generators.demand import Demand, RateFunction
-from crosslight.generators.patterns import Bursts, Constant, Mixed, Platoons, RushHour, Sinusoidal, roads
+from crosslight.generators.fleet import Fleet
+from crosslight.generators.mixed import Mixed
+from crosslight.generators.patterns import Bursts, Constant, Platoons, RushHour, Sinusoidal, roads
 
 SUITE = ("light", "uniform", "heavy", "ratio-1-2", "ratio-1-10", "empty-road", "sinusoidal")
 
@@ -44,19 +47,18 @@ DEMANDS: dict[str, Callable[..., Demand]] = {
 }
 
 
-def names_file(spec: object) -> bool:
-    if not isinstance(spec, str):
-        return isinstance(spec, os.PathLike)
-    if spec in DEMANDS or plugins.is_reference(spec):
-        return False
-    return Path(spec).suffix != "" or Path(spec).name != spec or Path(spec).is_file()
-
-
 def make_demand(spec: Any) -> Demand:
     """A demand from a name, a file, a reference to code, a mapping of settings, a function or a `Demand`."""
-    if names_file(spec):
-        return read_arrivals(spec)
-    demand = spec if isinstance(spec, Demand) else plugins.build("demand", spec, DEMANDS)
+    name, settings = plugins.split("demand", spec)
+    if fleet := {key: settings.pop(key) for key in Fleet.SETTINGS if key in settings}:
+        if name == "mixed" and "turns" in fleet:
+            settings["vary_turns"] = False
+        return Fleet(make_demand({"name": name, **settings}), **fleet)
+    if names_file(name, DEMANDS):
+        if settings:
+            raise unknown("setting of a demand file", next(iter(settings)), Fleet.SETTINGS)
+        return read_flow(Path(name)) if Path(name).suffix.lower() == ".json" else read_arrivals(name)
+    demand = plugins.build("demand", spec, DEMANDS)
     if isinstance(demand, Demand):
         return demand
     if not callable(demand):

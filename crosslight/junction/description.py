@@ -1,123 +1,132 @@
-"""A junction as a traffic engineer would describe it. Lengths are in metres, times in seconds."""
+"""A junction as a traffic engineer would describe it, and the checks that make it safe to run."""
 
+import itertools
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
-from crosslight.errors import InputError, number, unknown, whole_number
+from crosslight.errors import InputError, unknown, whole_number
+from crosslight.junction.links import Link, find_conflicts, find_links
+from crosslight.junction.parts import APPROACHES, TURNS, Arm, Driver, Movement, Phase
 
-APPROACHES = ("north", "east", "south", "west")  # clockwise; where a vehicle comes from
-TURNS = ("through", "left", "right")
-MAX_LANES_PER_ARM = 8
 MAX_PHASES = 16
-LANE_WIDTH = 3.2
-CORNER_RADIUS = 4.0
-
-
-class Movement(NamedTuple):
-    """What one signal head controls."""
-
-    approach: str
-    turn: str = "through"
-
-    def __str__(self) -> str:
-        return f"{self.approach} {self.turn}"
-
-    @property
-    def exit(self) -> str:
-        quarter_turns = {"left": 1, "through": 2, "right": 3}[self.turn]
-        return APPROACHES[(APPROACHES.index(self.approach) + quarter_turns) % 4]
-
-    def crosses(self, other: "Movement") -> bool:
-        """Whether two through movements belong to different roads."""
-        return other.approach not in (self.approach, self.exit)
-
-
-@dataclass(frozen=True)
-class Arm:
-    name: str
-    length: float = 150.0  # in, and again out
-    speed: float = 13.89  # m/s
-    lanes: int = 1  # each way
-
-    def __post_init__(self) -> None:
-        if self.name not in APPROACHES:
-            raise unknown("arm", self.name, APPROACHES)
-        number(f"the length of the {self.name} arm", self.length, 50, 2000)
-        number(f"the speed on the {self.name} arm", self.speed, 1, 40)
-        whole_number(f"the lanes of the {self.name} arm", self.lanes, 1, MAX_LANES_PER_ARM)
-
-
-@dataclass(frozen=True)
-class Driver:
-    """Parameters of the Krauss model. The defaults are those of SUMO's passenger car."""
-
-    acceleration: float = 2.6  # m/s²
-    deceleration: float = 4.5  # m/s²
-    length: float = 5.0
-    gap: float = 2.5  # to the vehicle ahead, when standing
-    tau: float = 1.0  # time headway
-    sigma: float = 0.5  # dawdling: 0 is a perfect driver
-
-    def __post_init__(self) -> None:
-        number("a driver's acceleration", self.acceleration, 0.5, 10)
-        number("a driver's deceleration", self.deceleration, 1, 10)
-        number("a vehicle's length", self.length, 2, 30)
-        number("a driver's gap", self.gap, 0.5, 10)
-        number("a driver's tau", self.tau, 1, 5)
-        number("a driver's sigma", self.sigma, 0, 1)
+LANE_WIDTH = 3.2  # m
+CORNER_RADIUS = 4.0  # m
+USUAL_SHARES = {"through": 0.7, "left": 0.15, "right": 0.15}
 
 
 @dataclass(frozen=True)
 class Junction:
     name: str
-    arms: tuple[Arm, ...]
-    phases: tuple[tuple[Movement, ...], ...]  # the movements that each phase turns green
-    cycle: tuple[int, ...]  # the phases that cyclic controllers run through
-    yellow: int = 3
+    arms: tuple[Arm, ...]  # clockwise from north
+    phases: tuple[Phase, ...]
+    cycle: tuple[int, ...] = ()  # for cyclic controllers; by default, each phase that serves a new movement
+    yellow: int = 3  # s
     all_red: int = 2
     min_green: int = 5
     starvation_limit: int = 90  # a movement with a waiting vehicle turns green within this time
-    driver: Driver = Driver()
+    driver: Driver = Driver()  # noqa: RUF009 (it is frozen)
+    driving_side: str = "right"
 
     def __post_init__(self) -> None:
-        if tuple(arm.name for arm in self.arms) != APPROACHES:
-            raise InputError(f"a junction needs the arms {', '.join(APPROACHES)}, in that order")
+        self._check_arms()
         self._check_phases()
+        if not self.cycle:
+            earlier = itertools.accumulate((phase.movements for phase in self.phases), initial=())
+            new = [
+                bool(set(phase.movements) - set(before)) for phase, before in zip(self.phases, earlier, strict=False)
+            ]
+            object.__setattr__(self, "cycle", tuple(itertools.compress(itertools.count(), new)))
+        self._check_cycle()
         whole_number("yellow", self.yellow, 1, 10)
         whole_number("all_red", self.all_red, 0, 10)
         whole_number("min_green", self.min_green, 1, 120)
         shortest_cycle = len(self.cycle) * (self.clearance + self.min_green)
-        whole_number("starvation_limit", self.starvation_limit, shortest_cycle + self.clearance, 3600)
+        whole_number("with this cycle, starvation_limit", self.starvation_limit, shortest_cycle + self.clearance, 3600)
+
+    def _check_arms(self) -> None:
+        names = [arm.name for arm in self.arms]
+        if len(names) < 3 or names != [name for name in APPROACHES if name in names]:
+            raise InputError(f"a junction needs three or four of the arms {', '.join(APPROACHES)}, in that order")
+        if self.driving_side not in ("left", "right"):
+            raise unknown("driving_side", self.driving_side, ("left", "right"))
+        for movement in self.movements:
+            if movement.exit not in names:
+                raise InputError(f"{movement} leads to the {movement.exit} arm, which this junction lacks")
+            needed = sum(movement.turn in turns for turns in self.arm(movement.approach).lanes)
+            if needed > (there := self.arm(movement.exit).exit_lanes):
+                raise InputError(f"{movement} has {needed} lanes, and the {movement.exit} arm only {there} exit_lanes")
 
     def _check_phases(self) -> None:
         whole_number("the number of phases", len(self.phases), 2, MAX_PHASES)
         for index, phase in enumerate(self.phases):
-            for movement in phase:
+            if not phase.movements or len(set(phase.movements)) < len(phase.movements):
+                raise InputError(f"phase {index} must name some movement, and none twice")
+            for movement in phase.movements:
                 if movement not in self.movements:
-                    raise unknown("movement", str(movement), map(str, self.movements))
-                if crossed := [other for other in phase if movement.crosses(other)]:
-                    raise InputError(f"phase {index} turns both {movement} and {crossed[0]} green")
+                    raise unknown(f"movement in phase {index}:", str(movement), map(str, self.movements))
+            for group, fault in ((phase.green, "priority green"), (phase.yielding, "a yielding green")):
+                for one, other in itertools.combinations(group, 2):
+                    if other in self.conflicts[one]:
+                        raise InputError(
+                            f"phase {index} gives {fault} to both {one} and {other}, which conflict: "
+                            "let just one of them yield, or move it to another phase"
+                        )
+        for movement in self.movements:
+            if not any(movement in phase.movements for phase in self.phases):
+                raise InputError(f"no phase serves {movement}")
+            for other in self.yields_to[movement]:
+                if movement in self.yields_to[other]:
+                    raise InputError(f"{movement} yields to {other} in one phase, and the other way round in another")
+
+    def _check_cycle(self) -> None:
         for index in self.cycle:
             whole_number("a phase of the cycle", index, 0, len(self.phases) - 1)
         if len(set(self.cycle)) < len(self.cycle):
-            raise InputError(f"the cycle {self.cycle} repeats a phase")
+            raise InputError(f"the cycle {list(self.cycle)} repeats a phase")
         for movement in self.movements:
-            if not any(movement in self.phases[index] for index in self.cycle):
+            if not any(movement in self.phases[index].movements for index in self.cycle):
                 raise InputError(f"no phase of the cycle serves {movement}")
 
-    @property
+    @cached_property
     def movements(self) -> tuple[Movement, ...]:
-        return tuple(Movement(arm.name) for arm in self.arms)
+        return tuple(
+            Movement(arm.name, turn) for arm in self.arms for turn in TURNS if any(turn in each for each in arm.lanes)
+        )
+
+    @cached_property
+    def links(self) -> tuple[Link, ...]:
+        return find_links(self.arms, self.driving_side)
+
+    @cached_property
+    def conflicts(self) -> dict[Movement, set[Movement]]:
+        return find_conflicts(self.links, self.driving_side)
+
+    @cached_property
+    def yields_to(self) -> dict[Movement, set[Movement]]:
+        return {
+            movement: {other for phase in self.phases if movement in phase.yielding for other in phase.green} & foes
+            for movement, foes in self.conflicts.items()
+        }
 
     @property
     def clearance(self) -> int:
         """Seconds from the end of one green to the start of the next."""
         return self.yellow + self.all_red
 
+    @property
+    def far_turn(self) -> str:
+        """The turn across oncoming traffic."""
+        return "left" if self.driving_side == "right" else "right"
+
     def arm(self, name: str) -> Arm:
-        return self.arms[APPROACHES.index(name)]
+        return next(arm for arm in self.arms if arm.name == name)
 
     def setback(self, name: str) -> float:
         """Distance from the centre of the junction to an arm's stop line."""
-        crossing = (arm.lanes for arm in self.arms if Movement(name).crosses(Movement(arm.name)))
-        return max(crossing) * LANE_WIDTH + CORNER_RADIUS
+        crossing = (arm for arm in self.arms if arm.name not in (name, Movement(name).exit))
+        return max(max(len(arm.lanes), arm.exit_lanes) for arm in crossing) * LANE_WIDTH + CORNER_RADIUS
+
+    def usual_shares(self, approach: str) -> list[float]:
+        """Of an approach's traffic, for each of TURNS, where a demand does not say. All 0 if nobody comes from there."""
+        weights = [USUAL_SHARES[turn] * (Movement(approach, turn) in self.movements) for turn in TURNS]
+        return [weight / (sum(weights) or 1) for weight in weights]

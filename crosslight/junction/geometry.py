@@ -3,15 +3,21 @@
 The cameras and the scene both place vehicles with this.
 """
 
+import functools
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.compiled import inline, kernel
-from crosslight.junction.description import APPROACHES, LANE_WIDTH, TURNS, Junction, Movement
+from crosslight.junction.description import LANE_WIDTH, Junction
+from crosslight.junction.links import Link
+from crosslight.junction.parts import APPROACHES, TURNS, Movement
 
 VEHICLE_WIDTH = 1.8  # m
+LATERAL_ACCELERATION = 5.5  # m/s² in a turn, which sets its speed
+WAITING_DEPTH = 4.0  # m past the stop line at which a turn across traffic waits for its gap
 SPACING = 0.5  # m between a path's points
 
 Point = NDArray[np.float64]
@@ -21,32 +27,73 @@ Paths = NDArray[np.float32]  # [lane, turn, point, xy]; point n lies n × SPACIN
 def on_arm(junction: Junction, arm: str, distance: float, offset: float) -> Point:
     """`distance` from the centre along an arm, and `offset` from its middle towards the incoming kerb."""
     outward = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)][APPROACHES.index(arm)], float)
-    return distance * outward + offset * np.array([outward[1], -outward[0]])
+    side = 1 if junction.driving_side == "right" else -1
+    return distance * outward + side * offset * np.array([outward[1], -outward[0]])
 
 
+def _ends(junction: Junction, link: Link, beyond_in: float = 0, beyond_out: float = 0) -> tuple[Point, Point]:
+    """The link's stop line and the start of its exit lane, or points so many metres further out."""
+    start, end = link.movement.approach, link.movement.exit
+    return (
+        on_arm(junction, start, junction.setback(start) + beyond_in, (link.from_lane + 0.5) * LANE_WIDTH),
+        on_arm(junction, end, junction.setback(end) + beyond_out, -(link.to_lane + 0.5) * LANE_WIDTH),
+    )
+
+
+def crossing(junction: Junction, link: Link) -> NDArray[np.float64]:
+    """Points across the box: a quarter of an ellipse for a turn, and an S where a through lane shifts."""
+    start, end = _ends(junction, link)
+    heading, share = -on_arm(junction, link.movement.approach, 1, 0), np.linspace(0, 1, 33)[:, None]
+    ahead = heading * ((end - start) @ heading)
+    aside = end - start - ahead
+    if link.movement.turn == "through":
+        return start + share * ahead + aside * (1 - np.cos(np.pi * share)) / 2
+    return start + ahead * np.sin(np.pi / 2 * share) + aside * (1 - np.cos(np.pi / 2 * share))
+
+
+def _along(line: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.r_[0, np.hypot(*np.diff(line, axis=0).T).cumsum()]
+
+
+class Course(NamedTuple):
+    """A movement from end to end, in metres from the start of its approach. All its lanes share these."""
+
+    stop_line: float
+    hold: float  # where it waits for conflicting vehicles
+    exit_start: float
+    end: float
+    approach_speed: float  # m/s
+    crossing_speed: float
+    exit_speed: float
+
+
+def course(junction: Junction, movement: Movement) -> Course:
+    arm, exit_arm = junction.arm(movement.approach), junction.arm(movement.exit)
+    box = float(np.mean([_along(crossing(junction, link))[-1] for link in junction.links if link.movement == movement]))
+    speed = (arm.speed + exit_arm.speed) / 2
+    if movement.turn != "through":
+        speed = min(speed, math.sqrt(LATERAL_ACCELERATION * box / (math.pi / 2)))
+    waits_inside = movement.turn == junction.far_turn and bool(junction.yields_to[movement])
+    hold, exit_start = arm.length + WAITING_DEPTH * waits_inside, arm.length + round(box, 2)
+    return Course(
+        arm.length, hold, exit_start, exit_start + exit_arm.length, arm.speed, round(speed, 2), exit_arm.speed
+    )
+
+
+@functools.lru_cache(maxsize=16)
 def paths(junction: Junction) -> Paths:
     """The line that a vehicle's front follows, for each lane and each turn that it allows."""
-    lines = {}
-    lanes = [(arm, place) for arm in junction.arms for place in range(arm.lanes)]
-    for lane, (arm, place) in enumerate(lanes):
-        exit_arm = junction.arm(Movement(arm.name).exit)
-        offset = (arm.lanes - place - 0.5) * LANE_WIDTH
-        lines[lane, 0] = np.array(
-            [
-                on_arm(junction, arm.name, junction.setback(arm.name) + arm.length, offset),
-                on_arm(junction, exit_arm.name, junction.setback(exit_arm.name) + exit_arm.length, -offset),
-            ]
+    courses = {movement: course(junction, movement) for movement in junction.movements}
+    marks = np.arange(0, max(each.end for each in courses.values()), SPACING)
+    points = np.zeros((junction.links[-1].lane + 1, len(TURNS), len(marks), 2), np.float32)
+    for link in junction.links:
+        way, box = courses[link.movement], crossing(junction, link)
+        start, end = _ends(junction, link, way.stop_line, marks[-1])
+        inside = way.stop_line + _along(box) / _along(box)[-1] * (way.exit_start - way.stop_line)
+        along, line = np.r_[0, inside, way.exit_start + marks[-1]], np.vstack([start, box, end])
+        points[link.lane, TURNS.index(link.movement.turn)] = np.transpose(
+            [np.interp(marks, along, axis) for axis in line.T]
         )
-    travelled = {key: np.r_[0, np.hypot(*np.diff(line, axis=0).T).cumsum()] for key, line in lines.items()}
-    marks = np.arange(0, max(each[-1] for each in travelled.values()), SPACING)
-    points = np.zeros((len(lanes), len(TURNS), len(marks), 2), np.float32)
-    for key, line in lines.items():
-        direction = (line[-1] - line[-2]) / math.dist(line[-1], line[-2])
-        line, along = (
-            np.vstack([line, line[-1] + marks[-1] * direction]),
-            np.r_[travelled[key], travelled[key][-1] + marks[-1]],
-        )
-        points[key] = np.transpose([np.interp(marks, along, axis) for axis in line.T])
     return points
 
 

@@ -15,7 +15,6 @@ from crosslight.experiments.rollout import DRAIN_SECONDS
 from crosslight.experiments.run import versions
 from crosslight.experiments.statistics import LEVEL, RESAMPLES
 from crosslight.experiments.tuning import EPISODES as TUNING_EPISODES
-from crosslight.junction import make_junction
 from crosslight.reports import episode, plots, tables
 from crosslight.reports.playback.export import frames, gif
 
@@ -77,7 +76,7 @@ def _page(results: Results) -> str:
         results=results,
         ranking=results.ranking(),
         conditions=results.comparison.conditions,
-        junction=make_junction(results.comparison.conditions.junction),
+        junction=results.comparison.junction,
         figures=figures,
         shown_demand=demand,
         clip=_clip(recordings),

@@ -3,7 +3,7 @@
 from crosslight.compiled import Record, f32, f64, i32, i64, inline
 from crosslight.junction.tables import MAX_LANES
 from crosslight.sim.simd import WIDTH, Mask, Vector, convert, load, pop_column, store, to_bits, where
-from crosslight.sim.state import HALTING_SPEED, State, add, copy_vehicles, deepest_slot, update
+from crosslight.sim.state import HALTING_SPEED, State, add, close_gap, update
 
 
 @inline
@@ -41,9 +41,11 @@ def _record_outcomes(state: State, block_index: int, slot: Record, going: Mask, 
 
 
 @inline
-def retire(state: State, block_index: int, lane_index: int, place: int, going: Mask, served: bool) -> None:
-    """Take the vehicles in slot `place` off the road, and move up those behind."""
-    block, lane = state.blocks[block_index], state.lanes[block_index, lane_index]
+def retire(
+    state: State, block_index: int, lane_index: int, place: int, going: Mask, served: bool, varied: bool
+) -> None:
+    """Take the vehicles in slot `place` off the road."""
+    block = state.blocks[block_index]
     ledger, slots = block.ledger, state.slots[block_index, lane_index]
     store(ledger.present, load(ledger.present) - going)
     add(ledger.served, going & served)
@@ -53,9 +55,7 @@ def retire(state: State, block_index: int, lane_index: int, place: int, going: M
     update(ledger.gone_wait_max, going, max(load(ledger.gone_wait_max), load(slots[place].wait)))
     if state.outcomes.shape[2]:
         _record_outcomes(state, block_index, slots[place], going, served)
-    for ahead in range(place, deepest_slot(lane)):
-        copy_vehicles(slots[ahead + 1], slots[ahead], going)
-    store(lane.count, load(lane.count) - going)
+    close_gap(state, block_index, lane_index, place, going, varied)
 
 
 @inline

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from crosslight.compiled import ThreadedKernel, i64, inline, u64
 from crosslight.junction.geometry import VEHICLE_WIDTH, Paths, pose
 from crosslight.junction.tables import MAX_LANES
-from crosslight.randomness import mix64
+from crosslight.randomness import chance, mix64
 from crosslight.sim.sensors import seen_depth
 from crosslight.sim.simd import WIDTH
 from crosslight.sim.state import NOBODY, State
@@ -62,11 +62,6 @@ def _draw_vehicle(
 
 
 @inline
-def _chance(key: int, counter: int) -> float:
-    return i64(mix64(key, counter) >> u64(11)) * 2.0**-53
-
-
-@inline
 def _add_noise(picture: Picture, key: int, deviation: float) -> None:
     """The sum of four uniform numbers is close to normal, and one hash gives all four."""
     scale, count = deviation * math.sqrt(3) / 2**16, 0
@@ -86,18 +81,18 @@ def _shoot(state: State, points: Paths, optics: Optics, env: int, first: Picture
     block_index, column = env // WIDTH, env % WIDTH
     clock, scale = state.blocks[block_index].clock, optics.size / optics.field_of_view
     key = mix64(clock.sensor_key[column], clock.now[column] + 1)
-    gain = 1 + optics.brightness * (2 * _chance(clock.sensor_key[column], 0) - 1)
+    gain = 1 + optics.brightness * (2 * chance(clock.sensor_key[column], 0) - 1)
     middle, shift, width = optics.size / 2, optics.size - first.shape[1], VEHICLE_WIDTH * scale
     for lane_index in range(state.lanes.shape[1]):
         for slot in state.seen[block_index, lane_index, : seen_depth(state, block_index, lane_index)]:
             if slot.id[column] != NOBODY:
-                path = points[slot.id[column] % MAX_LANES, state.tables[0].movements[slot.movement[column]].turn]
+                path = points[slot.id[column] % MAX_LANES, state.tables[0].movements.turn[slot.movement[column]]]
                 x, y, east, south = pose(path, slot.position[column], slot.length[column])
                 x, y, length = middle + x * scale, middle + y * scale, slot.length[column] * scale
                 _draw_vehicle(first, x, y, east, south, length, width, gain)
                 _draw_vehicle(second, x - shift, y - shift, east, south, length, width, gain)
     for camera, picture in enumerate((first, second)):
-        if _chance(key, camera) < optics.dropped:
+        if chance(key, camera) < optics.dropped:
             picture[:] = 0
         elif optics.noise > 0:
             _add_noise(picture, mix64(key, 2 + camera), optics.noise)

@@ -1,25 +1,24 @@
 """The shared rules around one second of an outside simulator, which only moves vehicles."""
 
+from dataclasses import fields
+
 import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.compiled import Record, f32, inline, kernel
+from crosslight.junction import Driver
 from crosslight.sim.accounting import close_second, open_second, record_motion, retire
-from crosslight.sim.backlog import admit, release, scheduled, vehicle_id
+from crosslight.sim.backlog import admit, release, scheduled, speed_factor, vehicle_id
 from crosslight.sim.signal import set_lights
 from crosslight.sim.simd import WIDTH, convert, from_bits
 from crosslight.sim.state import State
 
-# Positions are those of the front bumper, in metres from the start of the vehicle's lane.
+# Positions are those of the front bumper, in metres from the start of the vehicle's approach.
 VEHICLE = np.dtype(
     [
-        ("id", "i4"),
-        ("lane", "i4"),
-        ("movement", "i4"),
-        ("position", "f4"),
-        ("speed", "f4"),
-        ("length", "f4"),
-        ("desired_speed", "f4"),
+        *((name, "i4") for name in ("id", "lane", "movement")),
+        *((name, "f4") for name in ("position", "speed", "desired_speed", "speed_factor")),
+        *((field.name, "f4") for field in fields(Driver)),
     ]
 )
 
@@ -39,20 +38,33 @@ def close_seconds(state: State) -> None:
         close_second(state, block_index)
 
 
+@inline
+def _describe(state: State, env: int, lane_index: int, serial: int, vehicle: Record) -> None:
+    arrival, kinds = scheduled(state, env, lane_index, serial), state.kinds[0]
+    vehicle.id, vehicle.lane, vehicle.movement = vehicle_id(lane_index, serial), lane_index, arrival.movement
+    kind, vehicle.speed_factor = arrival.kind, speed_factor(arrival)
+    vehicle.acceleration, vehicle.deceleration = kinds.acceleration[kind], kinds.deceleration[kind]
+    vehicle.length, vehicle.gap, vehicle.tau = kinds.length[kind], kinds.gap[kind], kinds.tau[kind]
+    vehicle.sigma, vehicle.top_speed = kinds.sigma[kind], kinds.top_speed[kind]
+    vehicle.desired_speed = min(state.tables[0].lanes[lane_index].speed * vehicle.speed_factor, vehicle.top_speed)
+
+
 @kernel
-def entrants(state: State, env: int) -> NDArray[np.void]:
-    """The first vehicle of each lane's backlog."""
-    tables, column = state.tables[0], env % WIDTH
-    vehicles, count = np.zeros(tables.lane_count, VEHICLE), 0
-    for lane_index, lane in enumerate(state.lanes[env // WIDTH]):
-        serial = lane.entered[column]
-        if serial < lane.arrived[column]:
-            vehicle = vehicles[count]
-            vehicle.id, vehicle.lane = vehicle_id(lane_index, serial), lane_index
-            vehicle.movement = scheduled(state, env, lane_index, serial).movement
-            vehicle.length, vehicle.desired_speed = tables.driver.length, tables.lanes[lane_index].speed
-            count += 1
-    return vehicles[:count]
+def wanting_in(state: State, env: int, newcomers: bool) -> NDArray[np.void]:
+    """The first vehicle of each lane's backlog or else, with `newcomers`, all who arrived in this second."""
+    column, lanes = env % WIDTH, state.lanes[env // WIDTH]
+    now, chosen = state.blocks[env // WIDTH].clock.now[column], []
+    for lane_index in range(state.tables[0].lane_count):
+        entered, arrived = lanes[lane_index].entered[column], lanes[lane_index].arrived[column]
+        first = arrived if newcomers else entered
+        while first > entered and scheduled(state, env, lane_index, first - 1).time == now:
+            first -= 1
+        for serial in range(first, arrived if newcomers else min(entered + 1, arrived)):
+            chosen.append((lane_index, serial))
+    vehicles = np.zeros(len(chosen), VEHICLE)
+    for index, (lane_index, serial) in enumerate(chosen):
+        _describe(state, env, lane_index, serial, vehicles[index])
+    return vehicles
 
 
 @inline
@@ -70,10 +82,13 @@ def _take_build(slot: Record, column: int, vehicle: Record) -> None:
 
 @kernel
 def absorb(state: State, env: int, vehicles: NDArray[np.void], left: NDArray[np.int32]) -> None:
-    """Book what a backend reported. A vehicle that is gone without having `left` was removed."""
+    """Book what a backend reported. A vehicle that is gone without having `left` was removed.
+
+    Here a vehicle stays on the track of the lane where it entered: only the emulator needs the exit lanes' own.
+    """
     block_index, column = env // WIDTH, env % WIDTH
     block, only, ids = state.blocks[block_index], from_bits(1 << column), vehicles["id"]
-    for lane_index, lane in enumerate(state.lanes[block_index]):
+    for lane_index, lane in enumerate(state.lanes[block_index, : state.tables[0].lane_count]):
         stop_line = state.tables[0].lanes[lane_index].stop_line
         for place in range(lane.count[column] - 1, -1, -1):
             slot = state.slots[block_index, lane_index, place]
@@ -84,7 +99,7 @@ def absorb(state: State, env: int, vehicles: NDArray[np.void], left: NDArray[np.
                 position, speed = vehicles[found]["position"], vehicles[found]["speed"]
             record_motion(block, slot, only, convert(position, f32), convert(speed, f32), stop_line)
             if served or found < 0:
-                retire(state, block_index, lane_index, place, only, served)
+                retire(state, block_index, lane_index, place, only, served, True)
         found = _find(ids, vehicle_id(lane_index, lane.entered[column]))
         if found >= 0 and lane.entered[column] < lane.arrived[column]:
             if lane.count[column] + 1 == state.slots.shape[2]:

@@ -4,20 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.compiled import Record, f32, i32, inline, kernel
-from crosslight.junction import APPROACHES
 from crosslight.junction.tables import MAX_LANES
 from crosslight.sim.noise import mix, uniform
 from crosslight.sim.simd import WIDTH, Mask, Vector, convert, from_bits, load, pop_column, store, where
-from crosslight.sim.state import NOBODY, State, columns, copy_vehicles, deepest_slot
+from crosslight.sim.state import NOBODY, State, columns, copy_vehicles, deepest_slot, update
 
-NO_READING, COUNTS, LANES = range(3)  # values of the setting `reading`
+NO_READING, COUNTS, LANE_COUNTS, LANES = range(4)  # values of the setting `reading`
 
 COUNT_RANGE = 60.0  # m before the stop line
 CELLS = 15  # along each approach lane
 CELL_LENGTH = 10.0  # m
 LONGEST_AGE = 60.0  # s; an older green reads the same
 PHANTOM = 2**31 - MAX_LANES  # the id of a false detection, less its lane
-ARMS = len(APPROACHES)
 
 
 @inline
@@ -25,20 +23,22 @@ def _detect(state: State, block_index: int) -> None:
     """Copy the vehicles into `seen`, losing some and adding a standing phantom to some lanes."""
     settings, clock = state.settings[0], state.blocks[block_index].clock
     noise = mix(load(clock.sensor_key), load(clock.now))
-    for lane_index in range(state.lanes.shape[1]):
-        layout, seen = state.tables[0].lanes[lane_index], state.seen[block_index, lane_index]
-        deepest = deepest_slot(state.lanes[block_index, lane_index])
+    for index in range(state.lanes.shape[1]):
+        seen, deepest = state.seen[block_index, index], deepest_slot(state.lanes[block_index, index])
         for place in range(deepest):
-            copy_vehicles(state.slots[block_index, lane_index, place], seen[place], from_bits(-1))
+            copy_vehicles(state.slots[block_index, index, place], seen[place], from_bits(-1), False)
             ids = load(seen[place].id)
             store(seen[place].id, where(uniform(noise, ids) < settings.missed, NOBODY, ids))
-        phantom, chance = seen[deepest], uniform(noise, convert(-2 - 2 * lane_index, i32))
-        store(phantom.id, where(chance < settings.false, convert(PHANTOM + lane_index, i32), NOBODY))
-        store(phantom.position, layout.stop_line * uniform(noise, convert(-3 - 2 * lane_index, i32)))
-        store(phantom.length, state.tables[0].driver.length)
-        store(phantom.movement, pop_column(layout.movements)[0])
-        store(phantom.speed, 0)
-        store(phantom.wait, 0)
+        phantom = seen[deepest]
+        store(phantom.id, NOBODY)
+        if index < state.tables[0].lane_count:
+            layout, chance = state.tables[0].lanes[index], uniform(noise, convert(-2 - 2 * index, i32))
+            update(phantom.id, chance < settings.false, PHANTOM + index)
+            store(phantom.position, layout.stop_line * uniform(noise, convert(-3 - 2 * index, i32)))
+            store(phantom.length, state.kinds[0].length[0])
+            store(phantom.movement, pop_column(layout.movements)[0])
+            store(phantom.speed, 0)
+            store(phantom.wait, 0)
 
 
 @inline
@@ -54,11 +54,14 @@ def _approaching(slot: Record, stop_line: float) -> Mask:
 
 @inline
 def _count(state: State, block_index: int, lane_index: int, near: float, far: float, below: float) -> Vector:
-    """Vehicles slower than `below` whose front is `near` to `far` metres before the stop line."""
-    stop_line, total = state.tables[0].lanes[lane_index].stop_line, convert(0, i32)
-    for slot in state.seen[block_index, lane_index, : seen_depth(state, block_index, lane_index)]:
-        distance = stop_line - load(slot.position)
-        total += (load(slot.id) != NOBODY) & (distance >= near) & (distance <= far) & (load(slot.speed) < below)
+    """Vehicles from this lane, slower than `below`, whose front is `near` to `far` metres before its stop line."""
+    tables, total = state.tables[0], convert(0, i32)
+    stop_line = tables.lanes[lane_index].stop_line
+    for track in range(lane_index, tables.track_count if near < 0 else lane_index + 1):
+        for slot in state.seen[block_index, track, : seen_depth(state, block_index, track)]:
+            distance, ids = stop_line - load(slot.position), load(slot.id)
+            ours = (ids != NOBODY) & (ids & (MAX_LANES - 1) == lane_index)
+            total += ours & (distance >= near) & (distance <= far) & (load(slot.speed) < below)
     return total
 
 
@@ -69,21 +72,22 @@ def _write(state: State, block_index: int, out: NDArray[np.float32], feature: in
 
 
 @inline
-def _read_counts(state: State, block_index: int, out: NDArray[np.float32]) -> None:
-    for approach in range(ARMS):
+def _read_counts(state: State, block_index: int, out: NDArray[np.float32], per_lane: bool) -> None:
+    tables, last = state.tables[0], out.shape[1] - 1
+    for feature in range(last):
         total = convert(0, i32)
-        for lane_index in range(state.lanes.shape[1]):
-            if state.tables[0].lanes[lane_index].approach == approach:
+        for lane_index in range(tables.lane_count):
+            if feature == (lane_index if per_lane else tables.lanes[lane_index].approach):
                 total += _count(state, block_index, lane_index, 0.0, COUNT_RANGE, np.inf)
-        _write(state, block_index, out, approach, total)
-    _write(state, block_index, out, ARMS, load(state.blocks[block_index].signal.phase))
+        _write(state, block_index, out, feature, total)
+    _write(state, block_index, out, last, load(state.blocks[block_index].signal.phase))
 
 
 @inline
 def _read_cells(state: State, block_index: int, lane_index: int, out: NDArray[np.float32]) -> None:
     """A vehicle is shared between the cells around it, so that a small movement shows."""
-    layout, driver = state.tables[0].lanes[lane_index], state.tables[0].driver
-    one_vehicle = (driver.length + driver.gap) / CELL_LENGTH
+    layout, kinds = state.tables[0].lanes[lane_index], state.kinds[0]
+    one_vehicle = (kinds.length[0] + kinds.gap[0]) / CELL_LENGTH
     slots = state.seen[block_index, lane_index, : seen_depth(state, block_index, lane_index)]
     for cell in range(CELLS):
         occupancy = speed = convert(0, f32)
@@ -116,8 +120,8 @@ def take_reading(state: State, block_index: int, out: NDArray[np.float32]) -> No
     settings = state.settings[0]
     if settings.missed > 0 or settings.false > 0:
         _detect(state, block_index)
-    if settings.reading == COUNTS:
-        _read_counts(state, block_index, out)
+    if settings.reading in (COUNTS, LANE_COUNTS):
+        _read_counts(state, block_index, out, settings.reading == LANE_COUNTS)
     elif settings.reading == LANES:
         _read_lanes(state, block_index, out)
 
@@ -125,7 +129,7 @@ def take_reading(state: State, block_index: int, out: NDArray[np.float32]) -> No
 @kernel
 def count_vehicles(state: State, near: float, far: float, below: float, out: NDArray[np.float32]) -> None:
     for block_index in range(len(state.blocks)):
-        for lane_index in range(state.lanes.shape[1]):
+        for lane_index in range(state.tables[0].lane_count):
             _write(state, block_index, out, lane_index, _count(state, block_index, lane_index, near, far, below))
 
 
@@ -133,7 +137,7 @@ def count_vehicles(state: State, near: float, far: float, below: float, out: NDA
 def survey(state: State, nearest: NDArray[np.float32], longest_wait: NDArray[np.float32]) -> None:
     """Before each stop line: the distance of the nearest vehicle, and the longest that any has stood."""
     for block_index in range(len(state.blocks)):
-        for lane_index in range(state.lanes.shape[1]):
+        for lane_index in range(state.tables[0].lane_count):
             stop_line = state.tables[0].lanes[lane_index].stop_line
             distance, wait = convert(np.inf, f32), convert(0, i32)
             for slot in state.seen[block_index, lane_index, : seen_depth(state, block_index, lane_index)]:

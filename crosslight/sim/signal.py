@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from crosslight.compiled import Record, i32, inline
 from crosslight.junction.moment import GREEN, YELLOW
-from crosslight.sim.simd import Mask, Vector, convert, load, pop_column, store, to_bits, where
+from crosslight.sim.simd import WIDTH, Mask, Vector, convert, load, pop_column, store, to_bits, where
 from crosslight.sim.state import State, add, has, per_env
 
 
@@ -42,7 +42,7 @@ def _starves(tables: Record, signal: Record, column: int, phase: int) -> bool:
             break
         if signal.waited[movement, column] + green_in > tables.starvation_limit:
             return True
-        served |= tables.phases[tables.movements[movement].phase]
+        served |= tables.phases[tables.movements.phase[movement]]
         green_in += turn
     return False
 
@@ -58,7 +58,7 @@ def _alert_level(tables: Record) -> int:
 def _decide(tables: Record, signal: Record, column: int, alert: bool) -> None:
     phase = signal.request[column]
     if alert and _starves(tables, signal, column, phase):
-        phase = tables.movements[_longest_waiting(tables, signal, column, 0)].phase
+        phase = tables.movements.phase[_longest_waiting(tables, signal, column, 0)]
     if phase != signal.phase[column]:
         signal.phase[column] = phase
         signal.previous[column] = signal.target[column]
@@ -106,3 +106,11 @@ def lights(state: State) -> NDArray[np.int8]:
     signal, movements = state.blocks["signal"], np.arange(state.tables[0]["movement_count"])
     green, yellow = (per_env(signal[name], len(state.schedule))[:, None] for name in ("green", "yellow"))
     return (GREEN * (green >> movements & 1) + YELLOW * (yellow >> movements & 1)).astype(np.int8)
+
+
+def show(state: State, env: int, colours: NDArray[np.int8], phase: int, switches: int) -> None:
+    """Record the lights, phase and changes so far of a signal that some other program runs."""
+    signal, place = state.blocks["signal"], divmod(env, WIDTH)
+    for name, colour in (("green", GREEN), ("yellow", YELLOW)):
+        signal[name][place] = (colours == colour) @ (1 << np.arange(len(colours)))
+    signal["phase"][place], signal["switches"][place] = phase, switches

@@ -223,3 +223,18 @@ def pop_column(_: Any, bits: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, (column, rest))
 
     return types.UniTuple(types.int64, 2)(types.int64), codegen
+
+
+@intrinsic
+def lookup(_: Any, table: Any, indices: Any) -> Any:
+    """`table[indices]`, for a table of `WIDTH` entries. LLVM makes one permutation of this where it can."""
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        entries = result = builder.load(_address(context, builder, values[0], table), align=4)
+        places = builder.and_(values[1], values[1].type([WIDTH - 1] * WIDTH))
+        for column in map(ir.IntType(32), range(WIDTH)):
+            entry = builder.extract_element(entries, builder.extract_element(places, column))
+            result = builder.insert_element(result, entry, column)
+        return result
+
+    return VectorType(table.dtype)(table, indices), codegen

@@ -5,14 +5,16 @@ A rule therefore moves a whole block at once, and the block stays in the cache f
 Irregular events (a vehicle enters, the phase changes) are gathered into a mask and handled column by column.
 """
 
+from dataclasses import asdict, fields
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.compiled import Record, inline
-from crosslight.errors import require_memory
-from crosslight.junction.tables import MAX_MOVEMENTS, lane_table
+from crosslight.errors import InputError, require_memory
+from crosslight.junction import Driver, Junction
+from crosslight.junction.tables import MAX_MOVEMENTS, compile_tables
 from crosslight.sim.simd import WIDTH, Mask, Vector, largest, load, store, where
 
 NOBODY = -1  # the id in an empty slot
@@ -37,13 +39,21 @@ SLOT = _vectors(
     delay="f4",  # s so far, backlog included
     wait="i4",  # s spent standing so far, backlog included
     stops="i4",
+    kind="i4",
+    speed_factor="f4",  # on every speed limit
+    held="i4",  # whether it gives way in the current second
 )
+# A track; see junction.tables. Nobody arrives on an exit lane.
 LANE = _vectors(
     count="i4",  # vehicles on the road
     scheduled="i4",  # vehicles drawn so far, some still in the future
     arrived="i4",  # of those, the ones whose time has come
     entered="i4",  # of those, the ones that got onto the road; the rest are the backlog
     next_arrival="i4",  # s
+    last_rear="f4",  # of the last vehicle, m from the start of the track
+    last_stops_at="f4",  # where that rear would have stopped, had it braked a second ago
+    last_speed="f4",
+    last_deceleration="f4",
 )
 CLOCK = _vectors(
     now="i4",  # s since the episode began
@@ -82,10 +92,10 @@ LEDGER = _vectors(
     gone_wait_max="i4",
 )
 BLOCK = np.dtype([("ledger", LEDGER), ("clock", CLOCK), ("signal", SIGNAL)])
-ARRIVAL = np.dtype([("time", "i4"), ("movement", "i4")])
+ARRIVAL = np.dtype([("time", "i4"), ("movement", "u1"), ("kind", "u1"), ("haste", "i2")])  # see junction.arrivals
 OUTCOME = np.dtype([("left", "i4"), ("served", "i4"), ("delay", "f4"), ("wait", "i4"), ("stops", "i4")])
-
-
+# A column for each kind of vehicle. `varied` is set once any vehicle differs from the first kind.
+KINDS = np.dtype([*((field.name, "f4", (WIDTH,)) for field in fields(Driver)), ("count", "i4"), ("varied", "i4")])
 SETTINGS = np.dtype(
     [
         ("interval", "i4"),  # s between decisions
@@ -99,9 +109,10 @@ SETTINGS = np.dtype(
 class State(NamedTuple):
     tables: NDArray[np.void]  # one junction.tables.TABLES
     settings: NDArray[np.void]  # one SETTINGS
+    kinds: NDArray[np.void]  # one KINDS
     blocks: NDArray[np.void]  # BLOCK [block]
-    lanes: NDArray[np.void]  # LANE [block, lane]
-    slots: NDArray[np.void]  # SLOT [block, lane, slot]
+    lanes: NDArray[np.void]  # LANE [block, track]
+    slots: NDArray[np.void]  # SLOT [block, track, slot]
     seen: NDArray[np.void]  # the slots as sensors report them; the same array where there is no noise
     schedule: NDArray[np.void]  # ARRIVAL [env, lane, ring]; the ring's size is a power of two
     outcomes: NDArray[np.void]  # OUTCOME [env, lane, vehicle]; without vehicles unless trips are kept
@@ -123,28 +134,45 @@ def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[np.void]) -> NDArray[n
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
-def allocate(tables: NDArray[np.void], settings: NDArray[np.void], num_envs: int, keep_trips: bool) -> State:
+def kind_number(kinds: NDArray[np.void], driver: Driver) -> int:
+    """The driver's column, which is filled in if there is none yet."""
+    record, values = kinds[0], asdict(driver)
+    known = np.all([record[name] == np.float32(value) for name, value in values.items()], axis=0)[: record["count"]]
+    if known.any():
+        return int(known.argmax())
+    if len(known) == WIDTH:
+        raise InputError(f"the demands have more than {WIDTH - 1} kinds of vehicle")
+    for name, value in values.items():
+        record[name][len(known) :] = value
+    record["count"] += 1
+    return len(known)
+
+
+def allocate(junction: Junction, settings: NDArray[np.void], num_envs: int, keep_trips: bool) -> State:
     """Empty junctions, with no episode running."""
-    lanes, driver = lane_table(tables), tables[0]["driver"]
+    tables, kinds = compile_tables(junction), np.zeros(1, KINDS)
+    kind_number(kinds, junction.driver)
+    lanes, tracks = tables[0]["lane_count"], tables[0]["track_count"]
     block_count = -(-num_envs // WIDTH)
     # A jam, a vehicle at either end, and a spare that holds a false detection.
-    slot_count = int(lanes["end"].max() / (driver["length"] + driver["gap"])) + 4
-    slot_shape = (block_count, len(lanes), slot_count)
+    slot_count = int(tables[0]["movements"]["end"].max() / (junction.driver.length + junction.driver.gap)) + 4
+    slot_shape = (block_count, tracks, slot_count)
     require_memory(f"{num_envs:,} envs", 2 * int(np.prod(slot_shape)) * SLOT.itemsize, "use fewer")
     slots = aligned_zeros(slot_shape, SLOT)
     noisy = settings[0]["missed"] > 0 or settings[0]["false"] > 0
     state = State(
         tables,
         settings,
+        kinds,
         aligned_zeros((block_count,), BLOCK),
-        aligned_zeros((block_count, len(lanes)), LANE),
+        aligned_zeros((block_count, tracks), LANE),
         slots,
         aligned_zeros(slot_shape, SLOT) if noisy else slots,
-        np.zeros((num_envs, len(lanes), 1), ARRIVAL),
-        np.zeros((num_envs, len(lanes), int(keep_trips)), OUTCOME),
+        np.zeros((num_envs, lanes, 1), ARRIVAL),
+        np.zeros((num_envs, lanes, int(keep_trips)), OUTCOME),
     )
     state.lanes["next_arrival"] = NEVER
-    state.slots["id"] = NOBODY
+    state.slots["id"], state.slots["speed_factor"] = NOBODY, 1
     return state
 
 
@@ -185,7 +213,7 @@ def deepest_slot(lane: Record) -> int:
 
 
 @inline
-def copy_vehicles(source: Record, target: Record, chosen: Mask) -> None:
+def copy_vehicles(source: Record, target: Record, chosen: Mask, varied: bool) -> None:
     update(target.id, chosen, load(source.id))
     update(target.movement, chosen, load(source.movement))
     update(target.position, chosen, load(source.position))
@@ -195,3 +223,15 @@ def copy_vehicles(source: Record, target: Record, chosen: Mask) -> None:
     update(target.delay, chosen, load(source.delay))
     update(target.wait, chosen, load(source.wait))
     update(target.stops, chosen, load(source.stops))
+    if varied:
+        update(target.kind, chosen, load(source.kind))
+        update(target.speed_factor, chosen, load(source.speed_factor))
+
+
+@inline
+def close_gap(state: State, block_index: int, track_index: int, place: int, going: Mask, varied: bool) -> None:
+    """Take the vehicles in slot `place` off a track, and move up those behind."""
+    track, slots = state.lanes[block_index, track_index], state.slots[block_index, track_index]
+    for ahead in range(place, deepest_slot(track)):
+        copy_vehicles(slots[ahead + 1], slots[ahead], going, varied)
+    store(track.count, load(track.count) - going)

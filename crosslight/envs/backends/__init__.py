@@ -7,13 +7,14 @@ from crosslight import plugins
 from crosslight.envs.backends.emulator import Emulator
 from crosslight.envs.backends.engine import Engine
 from crosslight.envs.backends.outside import Backend, Outside, Report
+from crosslight.envs.backends.sumo.backend import Sumo
 from crosslight.errors import InputError
 from crosslight.junction import Junction
 from crosslight.sim.seam import VEHICLE
 
 __all__ = ["VEHICLE", "Backend", "Report", "make_engine"]
 
-BACKENDS: dict[str, Callable[..., Any]] = {"emulator": lambda junction: None}
+BACKENDS: dict[str, Callable[..., Any]] = {"emulator": lambda junction: None, "sumo": Sumo}
 
 
 def make_engine(spec: Any, junction: Junction, num_envs: int, threads: int) -> Engine:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from crosslight.envs.backends.engine import Engine
 from crosslight.junction import Junction
 from crosslight.sim import seam
-from crosslight.sim.signal import lights
+from crosslight.sim.signal import lights, show
 from crosslight.sim.state import State, per_env
 
 
@@ -23,10 +23,13 @@ class Report(NamedTuple):
 
     vehicles: NDArray[np.void]  # VEHICLE records
     left: Sequence[int] = ()  # ids that reached the end of their exit arm
+    signal: tuple[NDArray[np.int8], int, int] | None = None  # from a backend that runs the lights itself; see `show`
 
 
 class Backend(ABC):
     """Moves the vehicles of one junction. Signal, backlog, delay, observations and rewards are not its job."""
+
+    keeps_backlog = False  # if true, `step` is given each vehicle once, as it arrives, to let in when it can
 
     def __init__(self, junction: Junction) -> None:
         self.junction = junction
@@ -61,7 +64,10 @@ class Outside(Engine):
         seam.open_seconds(state)
         showing = lights(state)
         for env in np.flatnonzero(per_env(state.blocks["clock"]["running"], len(self.backends))).tolist():
-            report = self.backends[env].step(showing[env], seam.entrants(state, env))
+            backend = self.backends[env]
+            report = backend.step(showing[env], seam.wanting_in(state, env, backend.keeps_backlog))
+            if report.signal is not None:
+                show(state, env, *report.signal)
             vehicles = np.ascontiguousarray(report.vehicles, seam.VEHICLE)
             seam.absorb(state, env, vehicles, np.array(report.left, np.int32))
         seam.close_seconds(state)

@@ -17,7 +17,7 @@ ROW = 15
 def phase_name(junction: Junction, phase: int) -> str:
     """Such as N S for through traffic, or E↰ W↰."""
     marks = {"through": "", "left": "↰", "right": "↱"}
-    green = junction.phases[phase]
+    green = junction.phases[phase].movements
     shown = [each for each in green if each.turn == "through" or Movement(each.approach) not in green]
     return " ".join(f"{each.approach[0].upper()}{marks[each.turn]}" for each in shown)
 

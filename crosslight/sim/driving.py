@@ -1,0 +1,92 @@
+"""How fast one driver may go: the Krauss model (Krauss, 1998) in one-second Euler steps."""
+
+from typing import NamedTuple
+
+from crosslight.compiled import Record, f32, inline
+from crosslight.sim.simd import Mask, Vector, convert, floor, load, lookup, sqrt, where
+from crosslight.sim.state import has
+
+ROUNDING_MARGIN = 0.001  # m kept free, so that rounding never closes a gap
+
+
+class Build(NamedTuple):
+    """The fields of `junction.Driver`, as vectors."""
+
+    acceleration: Vector
+    deceleration: Vector
+    length: Vector
+    gap: Vector
+    tau: Vector
+    sigma: Vector
+    top_speed: Vector
+
+
+@inline
+def build_of(kinds: Record, kind: Vector) -> Build:
+    return Build(
+        lookup(kinds.acceleration, kind),
+        lookup(kinds.deceleration, kind),
+        lookup(kinds.length, kind),
+        lookup(kinds.gap, kind),
+        lookup(kinds.tau, kind),
+        lookup(kinds.sigma, kind),
+        lookup(kinds.top_speed, kind),
+    )
+
+
+@inline
+def braking_distance(speed: Vector, deceleration: Vector) -> Vector:
+    """Metres covered by a vehicle that starts to brake in the coming second."""
+    seconds = floor(speed * (1 / deceleration))
+    return seconds * (speed - 0.5 * deceleration * (seconds + 1))
+
+
+@inline
+def safe_speed(room: Vector, deceleration: Vector, tau: Vector) -> Vector:
+    """The highest speed that can be held for `tau` seconds and then braked away within `room` metres."""
+    room = max(room - ROUNDING_MARGIN, 0)
+    offset = tau - 0.5
+    seconds = floor(sqrt(offset * offset + room * (2 / deceleration)) - offset)
+    covered = deceleration * seconds * (0.5 * seconds + offset)
+    return seconds * deceleration + (room - covered) / (seconds + tau)
+
+
+@inline
+def slowing_speed(room: Vector, target: Vector, deceleration: Vector) -> Vector:
+    """The highest speed from which a vehicle can be down to `target` for the second in which `room` runs out."""
+    offset = target / deceleration + 0.5
+    seconds = floor(sqrt(offset * offset + max(room, 0) * 2 / deceleration) - offset)
+    spare = room - seconds * (target + 0.5 * deceleration * (seconds + 1)) - target
+    return target + seconds * deceleration + max(spare, 0) / (seconds + 1)
+
+
+@inline
+def seconds_to_cover(distance: Vector, speed: Vector, top: Vector, acceleration: Vector) -> tuple[Vector, Vector]:
+    """Accelerating up to `top`: the time that `distance` takes, and the speed at its end."""
+    speed = min(speed, top)
+    final = min(sqrt(speed * speed + 2 * acceleration * distance), top)
+    speeding_up = (final - speed) / acceleration
+    return speeding_up + (distance - 0.5 * (speed + final) * speeding_up) / top, final
+
+
+@inline
+def desired_speed(movements: Record, slot: Record, position: Vector, build: Build) -> Vector:
+    """The limit where the vehicle's front is, as its driver takes it."""
+    movement = load(slot.movement)
+    crossing = position <= lookup(movements.exit_start, movement)
+    limit = where(crossing, lookup(movements.crossing_speed, movement), lookup(movements.exit_speed, movement))
+    limit = where(position <= lookup(movements.stop_line, movement), lookup(movements.approach_speed, movement), limit)
+    return min(limit * load(slot.speed_factor), build.top_speed)
+
+
+@inline
+def passes_light(signal: Record, movement: Vector, to_line: Vector, braking: Vector) -> Mask:
+    """Drivers go on green, and on yellow only if they cannot stop."""
+    return (
+        has(load(signal.green), movement) | (has(load(signal.yellow), movement) & (braking > to_line)) | (to_line < 0)
+    )
+
+
+@inline
+def everywhere(value: float) -> Vector:
+    return convert(value, f32)
