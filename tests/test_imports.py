@@ -11,6 +11,7 @@ import crosslight
 LAYERS = [
     {"errors"},
     {"compiled", "plugins", "settings"},
+    {"files"},
     {"randomness", "junction"},
     {"generators", "sim", "scene"},
     {"envs"},

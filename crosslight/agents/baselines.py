@@ -4,6 +4,7 @@ A setting that is an array gives each env its own value, which is how tuning tri
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -154,6 +155,20 @@ class Sotl(Controller):
         return np.where((urgency.max(axis=1) >= self.threshold) & ~protected, urgency.argmax(axis=1), phase)
 
 
+class SumoProgram(Controller):
+    """Leaves the lights to one of SUMO's own programs."""
+
+    def __init__(self, program: str) -> None:
+        self.backend = {"name": "sumo", "program": program}
+
+    def act(self, observation: Any, traffic: Traffic) -> ArrayLike:
+        return traffic.phase
+
+
+SUMO_PROGRAMS: dict[str, Callable[..., Controller]] = {
+    "sumo-actuated": partial(SumoProgram, "actuated"),
+    "sumo-delay-based": partial(SumoProgram, "delay_based"),
+}
 BASELINES: dict[str, Callable[..., Controller]] = {
     "fixed": Fixed,
     "greedy": Greedy,

@@ -15,6 +15,7 @@ class Controller:
 
     observation: Any = "counts"  # what `act` is given
     decision_interval: int | None = None  # s; None takes the evaluation's
+    backend: Any = None  # for a controller that is a backend's own program; None takes the evaluation's
     batched = True  # False plays one episode at a time, as a batch of one
 
     def reset(self, traffic: Traffic) -> None:

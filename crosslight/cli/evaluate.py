@@ -18,10 +18,12 @@ def register(commands: Any) -> None:
         parser,
         "--controllers",
         "fixed, greedy, longest-wait, webster, max-pressure, sotl, actuated, fixed-tuned, actuated-tuned "
-        "(default: all of them), or your own as file.py:name",
+        "(default: all of them), sumo-actuated and sumo-delay-based (those too, on SUMO), or your own as file.py:name",
     )
-    add_names(parser, "--demand", "names, arrivals files or file.py:name; default: the suite of seven")
-    parser.add_argument("--episodes", type=int, metavar="N", help="of each demand; default 32")
+    add_names(parser, "--demand", "names, arrivals or CityFlow files, or file.py:name; default: the suite of seven")
+    parser.add_argument(
+        "--episodes", type=int, metavar="N", help="of each demand; default 32, or 8 outside the emulator"
+    )
     parser.add_argument("--seed", type=int, metavar="N", help="default 0")
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     add_common(parser)

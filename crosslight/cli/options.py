@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 CONDITIONS = ("junction", "backend", "decision_interval", "episode_seconds", "missed_detections", "false_detections")
+JUNCTION = "cross, tee, permissive, protected-4, protected-8, a junction file, or a CityFlow roadnet"
 
 
 def add_names(parser: argparse.ArgumentParser, flag: str, description: str) -> None:
@@ -18,10 +19,16 @@ def add_common(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quiet", action="store_true", help="show no progress bar")
 
 
+def add_episode(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--demand", help="a name, an arrivals or CityFlow file, or file.py:name; default uniform")
+    parser.add_argument("--episode", type=int, metavar="N", help="which of an evaluation's episodes; default 0")
+    parser.add_argument("--seed", type=int, metavar="N", help="that evaluation's seed; default 0")
+
+
 def add_conditions(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("conditions")
-    group.add_argument("--junction", help="default: the runs', or cross")
-    group.add_argument("--backend", help="emulator (the default), or file.py:Class")
+    group.add_argument("--junction", help=f"{JUNCTION}; default: the runs', or cross")
+    group.add_argument("--backend", help="emulator (the default), sumo, or file.py:Class")
     group.add_argument("--decision-interval", type=int, metavar="S", help="for the baselines; default 2")
     group.add_argument("--episode-seconds", type=int, metavar="S", help="default: a file's length, or 3600")
     group.add_argument("--missed-detections", type=float, metavar="P", help="default: the runs', or 0")

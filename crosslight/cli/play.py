@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from crosslight.cli.options import CONDITIONS, add_common, add_conditions, add_names, given
+from crosslight.cli.options import CONDITIONS, add_common, add_conditions, add_episode, add_names, given
 
 
 def register(commands: Any) -> None:
@@ -17,9 +17,7 @@ def register(commands: Any) -> None:
     add_names(
         parser, "--controllers", "as for evaluate, or human; default: actuated-tuned, and fixed if there is no run"
     )
-    parser.add_argument("--demand", help="a name, an arrivals file or file.py:name; default uniform")
-    parser.add_argument("--episode", type=int, metavar="N", help="which of an evaluation's episodes; default 0")
-    parser.add_argument("--seed", type=int, metavar="N", help="that evaluation's seed; default 0")
+    add_episode(parser)
     parser.add_argument("--start", type=float, metavar="S", help="the second to start from, or that a PNG shows")
     parser.add_argument("--speed", type=float, metavar="X", help="times real time; default 4, or 2 for a human")
     parser.add_argument("--out", type=Path, metavar="FILE", help="write a .gif, .mp4 or .png; needs no display")

@@ -1,10 +1,11 @@
 """`crosslight train`"""
 
 import argparse
+import json
 import shlex
 from typing import Any
 
-from crosslight.cli.options import add_common
+from crosslight.cli.options import JUNCTION, add_common, given
 
 
 def register(commands: Any) -> None:
@@ -15,6 +16,9 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="override a setting: training.steps=1e6"
     )
+    parser.add_argument("--junction", help=f"{JUNCTION}; short for --set env.junction=...")
+    parser.add_argument("--demand", help="a name or a file; short for --set env.demand=...")
+    parser.add_argument("--backend", help="emulator or sumo; short for --set env.backend=...")
     parser.add_argument("--resume", action="store_true", help="continue an interrupted run")
     add_common(parser)
     parser.set_defaults(execute=execute)
@@ -24,7 +28,9 @@ def execute(options: argparse.Namespace) -> None:
     from crosslight.experiments.config import load_config
     from crosslight.experiments.run import Run
 
-    overrides = options.set + ([] if options.seed is None else [f"seed={options.seed}"])
+    env = given(options, "junction", "demand", "backend")
+    overrides = [f"env.{key}={json.dumps(value, ensure_ascii=False)}" for key, value in env.items()] + options.set
+    overrides += [] if options.seed is None else [f"seed={options.seed}"]
     run = Run(options.out)
     if options.resume and options.config is None and run.exists():
         config = run.config_to_resume(overrides, options.trust_code)

@@ -8,7 +8,7 @@ from typing import Any
 
 from crosslight import plugins
 from crosslight.agents import Controller, Policy
-from crosslight.agents.baselines import BASELINES
+from crosslight.agents.baselines import BASELINES, SUMO_PROGRAMS
 from crosslight.errors import InputError, unknown
 from crosslight.experiments.recording import Recording
 from crosslight.experiments.rollout import Conditions, Metrics, Progress, play
@@ -19,6 +19,7 @@ from crosslight.junction import make_junction
 
 REFERENCE = "actuated-tuned"
 CONTROLLERS = (*BASELINES, *TUNED)
+BUILT_IN = (*CONTROLLERS, *SUMO_PROGRAMS)
 
 
 def label(spec: Any) -> str:
@@ -53,11 +54,11 @@ def make_demands(specs: Mapping[str, Any] | Iterable[Any]) -> dict[str, Demand]:
 def make_controller(spec: Any) -> Controller | str:
     """A controller, or the name of a baseline that has yet to be tuned."""
     if isinstance(spec, str) and not plugins.is_reference(spec):
-        if spec not in CONTROLLERS:
-            raise unknown("controller", spec, CONTROLLERS)
+        if spec not in BUILT_IN:
+            raise unknown("controller", spec, BUILT_IN)
         if spec in TUNED:
             return spec
-    controller = plugins.build("controller", spec, BASELINES)
+    controller = plugins.build("controller", spec, BASELINES | SUMO_PROGRAMS)
     if isinstance(controller, Controller):
         return controller
     if not callable(controller):

@@ -26,6 +26,7 @@ class EnvSettings(Settings):
     demand: Any = "mixed"
     observation: Any = "counts"
     reward: Any = "delay"
+    backend: Any = "emulator"
     decision_interval: int = Field(default=2, ge=1, le=MAX_INTERVAL)
     episode_seconds: int | None = Field(default=None, ge=1, le=MAX_SECONDS)
     missed_detections: float = Field(default=0, ge=0, le=1)

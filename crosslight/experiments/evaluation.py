@@ -7,8 +7,10 @@ from typing import Any
 from tqdm import tqdm
 
 from crosslight.agents import Controller
+from crosslight.agents.baselines import SUMO_PROGRAMS, SumoProgram
 from crosslight.errors import InputError, whole_number
 from crosslight.experiments.comparison import (
+    BUILT_IN,
     CONTROLLERS,
     REFERENCE,
     Comparison,
@@ -19,12 +21,12 @@ from crosslight.experiments.comparison import (
 from crosslight.experiments.results import Results
 from crosslight.experiments.rollout import Conditions
 from crosslight.experiments.run import Run
-from crosslight.experiments.seeds import Purpose, seeds_for
+from crosslight.experiments.seeds import MAX_EPISODES, Purpose, seeds_for
 from crosslight.generators import SUITE
-from crosslight.plugins import with_settings
+from crosslight.junction import make_junction
+from crosslight.plugins import split, with_settings
 
-EPISODES = 32
-MAX_EPISODES = 10_000
+EPISODES, SLOW_EPISODES = 32, 8  # in the emulator; on other backends
 
 Specs = Mapping[str, Any] | Iterable[Any]
 
@@ -53,8 +55,10 @@ def shared_conditions(runs: list[Run], given: Mapping[str, Any]) -> Conditions:
     """What the user gave; otherwise the runs' junction and sensors, and a decision interval that is no handicap."""
     envs, settings = [run.config().env for run in runs], dict(given)
     for name in ("junction", "missed_detections", "false_detections"):
-        values = {getattr(env, name) for env in envs}
-        if len(values) > 1 and name not in given:
+        values = {getattr(env, name) for env in envs if name not in given}
+        if name == "junction":  # two copies of a file are one junction
+            values = {make_junction(each) for each in values}
+        if len(values) > 1:
             raise InputError(f"the runs differ in {name}: choose one with --{name.replace('_', '-')}")
         if values:
             settings.setdefault(name, values.pop())
@@ -62,11 +66,18 @@ def shared_conditions(runs: list[Run], given: Mapping[str, Any]) -> Conditions:
     return with_settings("the evaluation", Conditions, {"decision_interval": interval} | settings)()
 
 
+def _on_sumo(conditions: Conditions) -> bool:
+    return split("backend", conditions.backend)[0] == "sumo"
+
+
 def gather(
     runs: list[Run], controllers: Specs, conditions: Conditions, trust_code: bool
 ) -> dict[str, Controller | str]:
     """The runs' agents, named after their folders, and then the other controllers."""
     others = {name: make_controller(spec) for name, spec in labelled("controller", controllers).items()}
+    for name, controller in others.items():
+        if isinstance(controller, SumoProgram) and not _on_sumo(conditions):
+            raise InputError(f"{name} is one of SUMO's own programs: it needs --backend sumo")
     agents: dict[str, Controller | str] = {}
     for run in runs:
         from crosslight.experiments.weights import load_agent  # baselines alone need no torch
@@ -89,10 +100,10 @@ def _notes(runs: list[Run]) -> list[str]:
 
 def evaluate(
     runs: Iterable[str | Path] | str | Path = (),
-    controllers: Specs = CONTROLLERS,
+    controllers: Specs | None = None,
     demands: Specs = SUITE,
     *,
-    episodes: int = EPISODES,
+    episodes: int | None = None,
     seed: int = 0,
     trust_code: bool = False,
     progress_bar: bool = True,
@@ -104,6 +115,10 @@ def evaluate(
     """
     stored = [Run(folder) for folder in ([runs] if isinstance(runs, str | Path) else runs)]
     shared = shared_conditions(stored, conditions)
+    if episodes is None:
+        episodes = EPISODES if shared.backend == "emulator" else SLOW_EPISODES
+    if controllers is None:
+        controllers = (*SUMO_PROGRAMS, *CONTROLLERS) if _on_sumo(shared) else CONTROLLERS
     seeds = seeds_for(Purpose.EVALUATION, seed, whole_number("episodes", episodes, 1, MAX_EPISODES))
     comparison = Comparison(shared, make_demands(demands), seeds, seed)
     entrants = gather(stored, controllers, shared, trust_code)
@@ -118,5 +133,5 @@ def evaluate(
             prepared[name] = comparison.prepare(controller, progress.tuned)
             metrics[name] = comparison.play(prepared[name], progress.played)
     intervals = {name: getattr(each, "decision_interval", None) for name, each in entrants.items()}
-    own = [name for name, controller in entrants.items() if name not in CONTROLLERS]
+    own = [name for name, controller in entrants.items() if name not in BUILT_IN]
     return Results(comparison, prepared, metrics, seed, own, intervals, curves, _notes(stored))

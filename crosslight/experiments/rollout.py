@@ -37,7 +37,7 @@ class Conditions:
         interval = self.decision_interval if controller.decision_interval is None else controller.decision_interval
         return Batch(
             len(demands),
-            **vars(replace(self, decision_interval=interval)),
+            **vars(replace(self, decision_interval=interval, backend=controller.backend or self.backend)),
             demand=PerEnvDemands(demands),
             observation=controller.observation,
             drain_seconds=DRAIN_SECONDS,

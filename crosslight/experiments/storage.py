@@ -3,7 +3,7 @@
 import json
 import os
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,14 @@ def require_writable(folder: Path) -> None:
         raise InputError(f"{existing} is a file, not a folder")
     if not os.access(existing, os.W_OK):
         raise InputError(f"there is no permission to write in {existing}")
+
+
+def require_free(folder: Path, names: Iterable[str], overwrite: bool) -> None:
+    """Refuse a folder that could not be written, or that already holds one of the files."""
+    require_writable(folder)
+    for name in names:
+        if (folder / name).is_dir() or ((folder / name).exists() and not overwrite):
+            raise InputError(f"{folder / name} already exists: choose another --out, or pass --overwrite")
 
 
 @contextmanager

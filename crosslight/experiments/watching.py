@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from crosslight.errors import InputError, whole_number
+from crosslight.errors import InputError
 from crosslight.experiments.comparison import REFERENCE, Comparison, make_demands
-from crosslight.experiments.evaluation import MAX_EPISODES, gather, shared_conditions
+from crosslight.experiments.evaluation import gather, shared_conditions
 from crosslight.experiments.recording import Human, Recording
 from crosslight.experiments.run import Run
-from crosslight.experiments.seeds import Purpose, seeds_for
+from crosslight.experiments.seeds import episode_seed
 
 MAX_PANELS = 4
 HUMAN, YOU = "human", "you"
@@ -37,8 +37,7 @@ def recordings(
     if not 1 <= len(stored) + len(named) <= MAX_PANELS:
         raise InputError(f"1 to {MAX_PANELS} controllers can play side by side, not {len(stored) + len(named)}")
     shared = shared_conditions(stored, conditions)
-    episode_seed = seeds_for(Purpose.EVALUATION, seed, whole_number("episode", episode, 0, MAX_EPISODES) + 1)[-1]
-    comparison = Comparison(shared, make_demands([demand]), [episode_seed], seed)
+    comparison = Comparison(shared, make_demands([demand]), [episode_seed(seed, episode)], seed)
     entrants = gather(stored, [each for each in named if each != HUMAN], shared, trust_code)
     if HUMAN in named:
         entrants = {YOU: Human()} | entrants

@@ -31,7 +31,8 @@ class Flow(Demand):
     lists_vehicles = True
 
     def __init__(self, path: Path, entries: Any) -> None:
-        self._path, self._routes, self._kinds, self._drivers = path, [], [], {}
+        self._path, self._routes, self._kinds = path, [], []
+        self._drivers: dict[Driver, int] = {}
         spans, last = [], 0.0
         for index, entry in enumerate(entries):
             with about(f"flow {index}"):

@@ -52,8 +52,8 @@ def _shares(turns: Mapping[str, Any], junction: Junction) -> NDArray[np.float64]
     else:
         shares[:] = _row(turns)
         missing = (shares > 0) & ~exists.any(axis=0) & exists.any(axis=1, keepdims=True)
-    for approach, turn in np.argwhere(missing).tolist():
-        raise no_such_movement(Movement(APPROACHES[approach], TURNS[turn]))
+    for origin, turn in np.argwhere(missing).tolist():
+        raise no_such_movement(Movement(APPROACHES[origin], TURNS[turn]))
     return shares * exists
 
 

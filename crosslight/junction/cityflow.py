@@ -61,7 +61,8 @@ def _arms(roads: list[Any], node: Any) -> tuple[tuple[Arm, ...], list[Movement]]
     movements = [movement_between(named, link["startRoad"], link["endRoad"]) for link in node["roadLinks"]]
     arms = []
     for name, pair in by_arm.items():
-        road, turns = pair.get(0) or pair[1], {}
+        road = pair.get(0) or pair[1]
+        turns: dict[int, dict[str, None]] = {}
         for movement, link in zip(movements, node["roadLinks"], strict=True):
             for lane_link in link["laneLinks"] if movement.approach == name else ():
                 turns.setdefault(lane_link["startLaneIndex"], {})[movement.turn] = None
@@ -86,7 +87,8 @@ def read_roadnet(path: Path) -> Junction:
         plan = nodes[0]["trafficLight"]["lightphases"]
         greens = [sorted({movements[index] for index in stage["availableRoadLinks"]}) for stage in plan]
         always = set(movements).intersection(*greens)
-        phases, timings = [], {}
+        phases = []
+        timings: dict[str, Any] = {}
         for stage, green in zip(plan, greens, strict=True):
             if set(green) == always:
                 clearance = max(round(stage["time"]), 1)

@@ -9,7 +9,6 @@ from crosslight.junction.links import Link, find_conflicts, find_links
 from crosslight.junction.parts import APPROACHES, TURNS, Arm, Driver, Movement, Phase
 
 MAX_PHASES = 16
-LANE_WIDTH = 3.2  # m
 CORNER_RADIUS = 4.0  # m
 USUAL_SHARES = {"through": 0.7, "left": 0.15, "right": 0.15}
 
@@ -124,9 +123,9 @@ class Junction:
     def setback(self, name: str) -> float:
         """Distance from the centre of the junction to an arm's stop line."""
         crossing = (arm for arm in self.arms if arm.name not in (name, Movement(name).exit))
-        return max(max(len(arm.lanes), arm.exit_lanes) for arm in crossing) * LANE_WIDTH + CORNER_RADIUS
+        return max(arm.width for arm in crossing) / 2 + CORNER_RADIUS
 
     def usual_shares(self, approach: str) -> list[float]:
-        """Of an approach's traffic, for each of TURNS, where a demand does not say. All 0 if nobody comes from there."""
+        """For each of TURNS, where a demand does not say. All 0 if nobody comes from that side."""
         weights = [USUAL_SHARES[turn] * (Movement(approach, turn) in self.movements) for turn in TURNS]
         return [weight / (sum(weights) or 1) for weight in weights]

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.compiled import inline, kernel
-from crosslight.junction.description import LANE_WIDTH, Junction
+from crosslight.junction.description import Junction
 from crosslight.junction.links import Link
-from crosslight.junction.parts import APPROACHES, TURNS, Movement
+from crosslight.junction.parts import APPROACHES, LANE_WIDTH, TURNS, Movement
 
 VEHICLE_WIDTH = 1.8  # m
 LATERAL_ACCELERATION = 5.5  # m/s² in a turn, which sets its speed
@@ -24,11 +24,18 @@ Point = NDArray[np.float64]
 Paths = NDArray[np.float32]  # [lane, turn, point, xy]; point n lies n × SPACING from the start of the lane
 
 
+def outward(arm: str) -> Point:
+    return np.array([(0, -1), (1, 0), (0, 1), (-1, 0)][APPROACHES.index(arm)], float)
+
+
 def on_arm(junction: Junction, arm: str, distance: float, offset: float) -> Point:
-    """`distance` from the centre along an arm, and `offset` from its middle towards the incoming kerb."""
-    outward = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)][APPROACHES.index(arm)], float)
-    side = 1 if junction.driving_side == "right" else -1
-    return distance * outward + side * offset * np.array([outward[1], -outward[0]])
+    """`distance` from the centre along an arm, and `offset` from its dividing line towards the incoming kerb.
+
+    The whole road is centred on its axis, so that opposite turning lanes face each other.
+    """
+    along, side = outward(arm), 1 if junction.driving_side == "right" else -1
+    offset -= (len(junction.arm(arm).lanes) - junction.arm(arm).exit_lanes) * LANE_WIDTH / 2
+    return distance * along + side * offset * np.array([along[1], -along[0]])
 
 
 def _ends(junction: Junction, link: Link, beyond_in: float = 0, beyond_out: float = 0) -> tuple[Point, Point]:
@@ -43,7 +50,7 @@ def _ends(junction: Junction, link: Link, beyond_in: float = 0, beyond_out: floa
 def crossing(junction: Junction, link: Link) -> NDArray[np.float64]:
     """Points across the box: a quarter of an ellipse for a turn, and an S where a through lane shifts."""
     start, end = _ends(junction, link)
-    heading, share = -on_arm(junction, link.movement.approach, 1, 0), np.linspace(0, 1, 33)[:, None]
+    heading, share = -outward(link.movement.approach), np.linspace(0, 1, 33)[:, None]
     ahead = heading * ((end - start) @ heading)
     aside = end - start - ahead
     if link.movement.turn == "through":

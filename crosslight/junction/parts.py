@@ -8,6 +8,7 @@ from crosslight.errors import InputError, number, unknown, whole_number
 APPROACHES = ("north", "east", "south", "west")  # clockwise; where a vehicle comes from
 TURNS = ("through", "left", "right")
 MAX_LANES_PER_ARM = 8
+LANE_WIDTH = 3.2
 
 _QUARTERS = {"left": 1, "through": 2, "right": 3}  # clockwise, from the approach to the exit
 
@@ -51,6 +52,10 @@ class Arm:
         order = [_QUARTERS[turn] for turns in self.lanes for turn in sorted(turns, key=_QUARTERS.__getitem__)]
         if order != sorted(order):
             raise InputError(f"the lanes of the {self.name} arm cross each other: list them from left to right")
+
+    @property
+    def width(self) -> float:
+        return (len(self.lanes) + self.exit_lanes) * LANE_WIDTH
 
 
 class Phase(NamedTuple):

@@ -7,8 +7,8 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from crosslight.errors import InputError
 from crosslight.experiments import storage
+from crosslight.experiments.comparison import label
 from crosslight.experiments.recording import Recording
 from crosslight.experiments.results import Results
 from crosslight.experiments.rollout import DRAIN_SECONDS
@@ -33,10 +33,7 @@ DETAILS = {  # metric: heading, digits
 
 
 def check_folder(folder: str | Path, overwrite: bool = False) -> None:
-    """Refuse a folder that holds earlier results, or that could not be written."""
-    storage.require_writable(Path(folder))
-    if not overwrite and (present := [name for name in FILES if Path(folder, name).exists()]):
-        raise InputError(f"{folder} already holds {present[0]}: choose another --out, or pass --overwrite")
+    storage.require_free(Path(folder), FILES, overwrite)
 
 
 def _data_uri(media_type: str, content: bytes) -> str:
@@ -77,6 +74,7 @@ def _page(results: Results) -> str:
         ranking=results.ranking(),
         conditions=results.comparison.conditions,
         junction=results.comparison.junction,
+        backend=label(results.comparison.conditions.backend),
         figures=figures,
         shown_demand=demand,
         clip=_clip(recordings),

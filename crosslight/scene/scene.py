@@ -1,14 +1,15 @@
 """A junction with its vehicles, signal heads and backlog."""
 
 import functools
+import itertools
 
 import numpy as np
 import pygame
 
 from crosslight.junction import APPROACHES, Junction
-from crosslight.junction.description import LANE_WIDTH
 from crosslight.junction.geometry import on_arm, paths, poses
 from crosslight.junction.moment import GREEN, RED, YELLOW, Moment
+from crosslight.junction.parts import LANE_WIDTH
 from crosslight.junction.tables import compile_tables, lane_table
 from crosslight.scene.cars import LONG_WAIT, WAIT_COLOURS, sprite
 from crosslight.scene.road import PAVEMENT_WIDTH, draw_road
@@ -17,6 +18,8 @@ from crosslight.scene.text import Colour, write
 LAMPS = {RED: (255, 64, 64), YELLOW: (255, 200, 40), GREEN: (60, 230, 120)}
 SPAN = 130.0  # m across the shorter side
 HEADING_STEP = 3  # degrees
+
+Pixel = tuple[float, float]
 
 
 @functools.lru_cache(maxsize=256)
@@ -40,8 +43,11 @@ class Scene:
         self._points, self._lanes = paths(junction), lane_table(compile_tables(junction))
         self._background = pygame.Surface(size) if silhouettes else draw_road(junction, size, self.scale)
         self._centre = np.array(size) / 2
+        self._heads: list[tuple[int, Pixel, int]] = []  # movement, place, degrees
+        self._bars: list[tuple[int, tuple[Pixel, Pixel]]] = []
+        self._place_signals()
 
-    def _pixel(self, arm: str, distance: float, offset: float) -> tuple[float, float]:
+    def _pixel(self, arm: str, distance: float, offset: float) -> Pixel:
         x, y = on_arm(self.junction, arm, distance, offset) * self.scale + self._centre
         return x, y
 
@@ -58,21 +64,41 @@ class Scene:
             car = sprite(colour, length, heading, self.scale, self._silhouettes is not None)
             surface.blit(car, car.get_rect(center=(left, top)))
 
+    def _place_signals(self) -> None:
+        """A head for each movement stands beside its arm, in the order of the lanes. Each link colours its line."""
+        junction, self._lamp = self.junction, round(max(1.9 * self.scale, 6))
+        lamp = self._lamp / self.scale
+        for arm in junction.arms:
+            line = junction.setback(arm.name)
+            links = [link for link in junction.links if link.movement.approach == arm.name]
+            links.sort(
+                key=lambda link: (
+                    link.from_lane,
+                    (junction.far_turn, "through", junction.driving_side).index(link.movement.turn),
+                )
+            )
+            for index, movement in enumerate(dict.fromkeys(link.movement for link in links)):
+                beside = len(arm.lanes) * LANE_WIDTH + PAVEMENT_WIDTH + (0.9 + 1.45 * index) * lamp
+                place, degrees = self._pixel(arm.name, line + 2 * lamp, beside), 270 - 90 * APPROACHES.index(arm.name)
+                self._heads.append((junction.movements.index(movement), place, degrees))
+            for lane, sharing in itertools.groupby(links, lambda link: link.from_lane):
+                movements = [junction.movements.index(link.movement) for link in sharing]
+                edges = np.linspace(lane * LANE_WIDTH + 0.2, (lane + 1) * LANE_WIDTH, len(movements) + 1)
+                points = [self._pixel(arm.name, line - 0.3, edge) for edge in edges]
+                self._bars += zip(movements, itertools.pairwise(points), strict=True)
+
     def _draw_signals(self, surface: pygame.Surface, moment: Moment) -> None:
-        lamp = round(max(1.9 * self.scale, 6))
-        for movement, light in zip(self.junction.movements, moment.lights.tolist(), strict=True):
-            arm, line = movement.approach, self.junction.setback(movement.approach)
-            half = self.junction.arm(arm).lanes * LANE_WIDTH
-            ends = self._pixel(arm, line - 0.3, 0.2), self._pixel(arm, line - 0.3, half)
-            pygame.draw.line(surface, LAMPS[light], *ends, round(max(0.8 * self.scale, 2)))
-            head = _signal_head(light, lamp, 270 - 90 * APPROACHES.index(arm))
-            place = self._pixel(arm, line + 2 * lamp / self.scale, half + PAVEMENT_WIDTH + 0.9 * lamp / self.scale)
+        lights = moment.lights.tolist()
+        for movement, ends in self._bars:
+            pygame.draw.line(surface, LAMPS[lights[movement]], *ends, round(max(0.8 * self.scale, 2)))
+        for movement, place, degrees in self._heads:
+            head = _signal_head(lights[movement], self._lamp, degrees)
             surface.blit(head, head.get_rect(center=place))
 
     def _draw_backlog(self, surface: pygame.Surface, moment: Moment) -> None:
         for arm in self.junction.arms:
             if waiting := moment.backlog[self._lanes["approach"] == APPROACHES.index(arm.name)].sum():
-                distance, offset = self.junction.setback(arm.name) + arm.length, -(arm.lanes * LANE_WIDTH + 8)
+                distance, offset = self.junction.setback(arm.name) + arm.length, -(arm.exit_lanes * LANE_WIDTH + 11)
                 place = self._pixel(arm.name, distance, offset)
                 write(surface, f"backlog {waiting}", 11, (255, 255, 255), bold=True, plate=(200, 40, 60), center=place)
 

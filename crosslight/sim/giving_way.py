@@ -6,7 +6,6 @@ from crosslight.sim.simd import Mask, Vector, from_bits, load, lookup, store, to
 from crosslight.sim.state import HALTING_SPEED, NOBODY, State, deepest_slot, has
 
 TIME_GAP = 1.0  # s by which a yielding vehicle must be clear before the next with priority comes
-CLEARING = 0.0  # s
 SIGHT = 120.0  # m before the stop line; nobody further back can arrive within a gap
 
 
@@ -44,7 +43,7 @@ def _blocked_by_lane(
         coming = passes_light(signal, way, to_line, braking_distance(speed, build.deceleration)) & ~(standing & queuing)
         has_priority = has(yields_to, way) & coming & (foe_arrives < clears + TIME_GAP)
         committed = has(conflicts, way) & (position > lookup(movements.hold, way))
-        blocked |= near & (has_priority | committed) & (foe_clears > arrives + CLEARING)
+        blocked |= near & (has_priority | committed) & (foe_clears > arrives)
         queuing |= standing
     return blocked
 

@@ -7,7 +7,7 @@ from crosslight.agents.baselines import BASELINES, Actuated, Fixed, Greedy, Long
 from crosslight.experiments.evaluation import evaluate
 from crosslight.generators import Constant, VehicleList
 from crosslight.junction.moment import GREEN
-from tests.helpers import LOPSIDED, PERFECT, finish, hold, started
+from tests.helpers import JUNCTIONS, LOPSIDED, PERFECT, finish, hold, started
 
 
 def watch(controller, seconds, **settings):
@@ -82,7 +82,7 @@ def test_greedy_follows_numbers_and_longest_wait_follows_time():
     demand = VehicleList([0, 20, 20, 20], ["west", "east", "east", "east"])
     batch = started(junction=LOPSIDED, demand=demand, episode_seconds=99)
     hold(batch, 0, 22)
-    assert batch.junction.phases[Greedy().act(None, batch.traffic).item()][0].approach == "east"
+    assert batch.junction.phases[Greedy().act(None, batch.traffic).item()].green[0].approach == "east"
     assert LongestWait().act(None, batch.traffic) == 3
 
 
@@ -94,8 +94,9 @@ def test_the_primitive_controllers_keep_their_weaknesses():
 
 
 @pytest.mark.parametrize("name", BASELINES)
-def test_each_baseline_serves_any_junction_and_treats_envs_apart(name):
-    settings = {"junction": LOPSIDED, "demand": Constant(150), "episode_seconds": 600, "drain_seconds": 300}
+@pytest.mark.parametrize("junction", JUNCTIONS, ids=lambda junction: junction.name)
+def test_each_baseline_serves_any_junction_and_treats_envs_apart(name, junction):
+    settings = {"junction": junction, "demand": Constant(150), "episode_seconds": 400, "drain_seconds": 600}
     together = finish(started(18, **settings), BASELINES[name]())
     alone = finish(started(seed=17, **settings), BASELINES[name]())
     assert not together["unfinished"].any()

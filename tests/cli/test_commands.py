@@ -44,7 +44,7 @@ def test_evaluate_plays_every_baseline_on_the_suite_by_default(tmp_path, capsys)
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("train absent.yaml", "cannot read the config absent.yaml"),
+        ("train absent.yaml", "cannot read absent.yaml"),
         ("train --set agent.gama=0.9", "did you mean 'gamma'"),
         ("train --set steps", "key=value"),
         ("train --set env.demand.name=constant --set env.demand.rate=-5", "rate must be a number from 0"),
@@ -62,12 +62,15 @@ def test_evaluate_plays_every_baseline_on_the_suite_by_default(tmp_path, capsys)
         ("evaluate --seed -1", "seed"),
         ("evaluate --junction circle", "unknown junction"),
         ("evaluate --backend vissim", "unknown backend"),
+        ("evaluate --controllers sumo-actuated", "needs --backend sumo"),
+        ("train --junction absent.yaml", "cannot read"),
+        ("export sumo --program smart", "unknown SUMO program"),
         ("evaluate --missed-detections nan", "missed_detections"),
     ],
 )
 def test_bad_input_gets_one_message_and_writes_nothing(arguments, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    assert main([*arguments.split(), "--quiet", "--out", "out"]) == 2
+    assert main([*arguments.split(), *["--quiet"] * ("export" not in arguments), "--out", "out"]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
     assert not list(tmp_path.iterdir())

@@ -9,7 +9,7 @@ from crosslight.errors import InputError
 from crosslight.generators import VehicleList
 from crosslight.junction import CROSS
 from crosslight.sim.camera import PURPLE
-from tests.helpers import LOPSIDED, PERFECT, hold, started
+from tests.helpers import HIGH_STREET, LOPSIDED, PERFECT, hold, started
 
 
 def watching(num_envs=1, decisions=30, junction=CROSS, demand="heavy", **camera):
@@ -33,7 +33,9 @@ def test_the_space_is_two_crops_and_the_signal():
 
 
 @pytest.mark.parametrize(
-    ("junction", "size", "field_of_view"), [(CROSS, 64, 160), (LOPSIDED, 96, 120)], ids=["cross", "lopsided"]
+    ("junction", "size", "field_of_view"),
+    [(CROSS, 64, 160), (LOPSIDED, 96, 120), (HIGH_STREET, 64, 64)],
+    ids=["cross", "lopsided", "turns"],
 )
 def test_it_agrees_with_the_pygame_scene_drawn_large_and_shrunk(junction, size, field_of_view):
     batch, _ = watching(3, 0, junction, size=size, field_of_view=field_of_view)
@@ -44,7 +46,7 @@ def test_it_agrees_with_the_pygame_scene_drawn_large_and_shrunk(junction, size, 
         for env in range(3):
             for name, drawn in zip(CAMERAS, canvas(batch.traffic.moment(env)), strict=True):
                 difference = np.abs(observation[name][env] - drawn.astype(int))
-                assert difference.max() <= 12  # the scene places a car on a whole pixel of its canvas
+                assert difference.max() <= (12 if junction != HIGH_STREET else 40)  # the scene rounds place and heading
                 assert difference.sum() < 0.05 * drawn.sum()
 
 

@@ -14,6 +14,7 @@ from crosslight.experiments.rollout import Conditions, play
 from crosslight.experiments.seeds import Purpose, seeds_for
 from crosslight.experiments.statistics import Bootstrap, score
 from crosslight.generators import Constant, VehicleList, make_demand
+from crosslight.junction import CROSS
 from tests.helpers import finish, started
 
 
@@ -116,7 +117,7 @@ def test_runs_bring_their_sensor_noise_and_never_slow_the_baselines(tiny_run, tm
     text = (noisy / "config.yaml").read_text().replace("decision_interval: 2", "decision_interval: 5")
     (noisy / "config.yaml").write_text(text.replace("missed_detections: 0", "missed_detections: 0.5 #"))
     results = quick(["greedy"], runs=[noisy])
-    assert results.comparison.conditions == Conditions(episode_seconds=600, missed_detections=0.5)
+    assert results.comparison.conditions == Conditions(CROSS, episode_seconds=600, missed_detections=0.5)
     assert results.intervals["noisy"] == 5
     with pytest.raises(InputError, match="differ in missed_detections"):
         quick([], runs=[noisy, tiny_run])

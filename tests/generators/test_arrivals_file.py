@@ -3,6 +3,7 @@ import pytest
 from crosslight.agents.baselines import Fixed
 from crosslight.errors import InputError
 from crosslight.generators import read_arrivals
+from crosslight.junction.arrivals import ROUTES
 from tests.helpers import finish, started
 
 CLEAN = "time,approach\n0,north\n2.5,west\n1200,east\n"
@@ -11,7 +12,7 @@ CLEAN = "time,approach\n0,north\n2.5,west\n1200,east\n"
 def read(tmp_path, text, encoding="utf-8"):
     (tmp_path / "a.csv").write_bytes(text.encode(encoding))
     listed = read_arrivals(tmp_path / "a.csv")
-    return listed.times.tolist(), listed.routes.tolist()
+    return listed.times.tolist(), [ROUTES[code].approach for code in listed.codes]
 
 
 @pytest.mark.parametrize(
@@ -31,12 +32,12 @@ def read(tmp_path, text, encoding="utf-8"):
     ],
 )
 def test_files_as_people_save_them(tmp_path, text):
-    assert read(tmp_path, text) == ([0, 2, 1200], [0, 9, 3])
+    assert read(tmp_path, text) == ([0, 2, 1200], ["north", "west", "east"])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(tmp_path, encoding):
-    assert read(tmp_path, "Zählung Süd\n" + CLEAN, encoding) == ([0, 2, 1200], [0, 9, 3])
+    assert read(tmp_path, "Zählung Süd\n" + CLEAN, encoding) == ([0, 2, 1200], ["north", "west", "east"])
 
 
 @pytest.mark.parametrize(

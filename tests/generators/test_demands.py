@@ -5,6 +5,7 @@ from crosslight.agents.baselines import Fixed, Greedy
 from crosslight.envs.metrics import trips
 from crosslight.errors import InputError
 from crosslight.generators import DEMANDS, Constant, Demand, Sequence, Sum, VehicleList, make_demand
+from crosslight.junction import make_junction
 from tests.helpers import arrivals, finish, hold, started
 
 
@@ -155,3 +156,81 @@ def test_every_name_without_required_settings_plays():
         metrics = finish(started(4, demand=name, episode_seconds=300), Fixed())
         assert metrics["vehicles"].any() == (name != "no-traffic")
         assert all(np.isfinite(values).all() for values in metrics.values())
+
+
+def logged(demand, junction="protected-4", envs=32):
+    batch = started(
+        envs, junction=junction, demand=demand, episode_seconds=2400, decision_interval=300, keep_trips=True
+    )
+    hold(batch, 0, 8)
+    log = np.concatenate([trips(batch.traffic.state, env) for env in range(envs)])
+    names = np.array([str(movement) for movement in batch.junction.movements])[log["movement"]]
+    return log, dict(zip(*np.unique(names, return_counts=True), strict=True)), batch
+
+
+def shares(counts, approach):
+    numbers = np.array([counts.get(f"{approach} {turn}", 0) for turn in ("through", "left", "right")])
+    return numbers / numbers.sum()
+
+
+def test_turning_shares():
+    assert shares(logged("uniform")[1], "north") == pytest.approx([0.7, 0.15, 0.15], abs=0.015)
+    counts = logged({"name": "uniform", "turns": {"east": {"left": 0.6}}})[1]
+    assert shares(counts, "east") == pytest.approx([0.4, 0.6, 0], abs=0.015)
+    assert shares(counts, "west") == pytest.approx([0.7, 0.15, 0.15], abs=0.015)
+    counts = logged({"name": "uniform", "turns": {"left": 0.3, "right": 0.1}}, "tee")[1]
+    assert shares(counts, "south") == pytest.approx([0, 0.75, 0.25], abs=0.015)
+    assert sum(counts.values()) / 32 == pytest.approx(3 * 300, rel=0.02)  # and nobody from the missing arm
+
+
+def test_rates_can_name_turns_and_change_them_over_time():
+    def rates(times):
+        return np.where(times[:, None, None] < 1500, [400, 0, 0], [0, 100, 300]) * np.ones((4, 1))
+
+    log, counts, batch = logged(rates)
+    turning = np.array([movement.turn != "through" for movement in batch.junction.movements])[log["movement"]]
+    assert np.array_equal(turning, log["arrival"] >= 1500)
+    assert counts["west right"] / counts["west left"] == pytest.approx(3, rel=0.12)
+
+
+def test_heavy_vehicles_and_the_spread_of_speeds():
+    log, _, batch = logged({"name": "light", "heavy_share": 0.2, "speed_spread": 0.1, "driver": {"length": 4}})
+    lengths = batch.traffic.state.kinds[0]["length"][log["kind"]]
+    assert set(lengths) == {4, 12}
+    assert (lengths == 12).mean() == pytest.approx(0.2, abs=0.012)
+    factors = log["speed_factor"]
+    assert (factors.min(), factors.mean(), factors.max(), factors.std()) == pytest.approx(
+        (0.8, 1, 1.2, 0.096), abs=0.003
+    )
+
+
+def test_a_sum_keeps_each_parts_kinds():
+    parts = [
+        {"name": "constant", "rate": {arm: 99}, "driver": {"length": size}} for arm, size in (("north", 3), ("east", 8))
+    ]
+    log, _, batch = logged({"name": "sum", "parts": parts}, "cross", envs=2)
+    assert set(zip(log["lane"], batch.traffic.state.kinds[0]["length"][log["kind"]], strict=True)) == {(0, 3), (1, 8)}
+
+
+def test_mixed_follows_the_junctions_capacity():
+    slow = make_demand({"name": "mixed", "driver": {"tau": 2}}).on(make_junction("cross")).parts[0]
+    assert slow.max_rate == pytest.approx(900 * (1 + 7.5 / 13.89) / (2 + 7.5 / 13.89))
+    assert make_demand("mixed").on(make_junction("protected-4")).max_rate == pytest.approx(900 / (0.5 + 0.15))
+
+
+@pytest.mark.parametrize(
+    ("junction", "spec", "message"),
+    [
+        ("cross", {"name": "light", "turns": {"left": 0.1}}, "north left"),
+        ("tee", {"name": "light", "turns": {"west": {"left": 0.1}}}, "west left"),
+        ("tee", {"name": "constant", "rate": {"north": 5}}, "north traffic"),
+        ("tee", VehicleList([9000], "north"), "north traffic"),
+        ("tee", lambda times: np.ones((len(times), 4, 3)) * 99, "north"),
+        ("tee", {"name": "light", "turns": {"left": 0.7, "right": 0.7}}, "add up to 1.4"),
+        ("tee", {"name": "light", "heavy_share": 15}, "heavy_share"),
+        ("tee", {"name": "light", "driver": {"headway": 2}}, "unknown setting of driver"),
+    ],
+)
+def test_demand_that_does_not_fit_the_junction_is_refused_by_name(junction, spec, message):
+    with pytest.raises(InputError, match=message):
+        started(junction=junction, demand=spec)

@@ -51,7 +51,7 @@ def test_the_report_is_self_contained_and_shows_the_results(tiny_run, tmp_path):
     )
     summary = pd.read_csv(tmp_path / "summary.csv", index_col=[0, 1])
     assert summary["ratio"]["fixed", "all"] == pytest.approx(score, abs=1e-3)
-    with pytest.raises(InputError, match="already holds"):
+    with pytest.raises(InputError, match="already exists"):
         write_report(results, tmp_path)
 
 

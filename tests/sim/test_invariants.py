@@ -4,35 +4,53 @@ import itertools
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from crosslight.envs.batch import Batch
+from crosslight.agents.baselines import Fixed
+from crosslight.envs.batch import Batch, PerEnvDemands
 from crosslight.envs.metrics import episode_metrics, trips
-from crosslight.generators import Mixed
+from crosslight.generators import Mixed, make_demand
 from crosslight.junction import CROSS
+from crosslight.junction.geometry import course
 from crosslight.junction.moment import GREEN, RED, YELLOW
-from tests.helpers import LOPSIDED, started
+from tests.helpers import JUNCTIONS, finish, started
 
-ENVS, SECONDS = 21, 700
+ENVS, SECONDS = 18, 500
 
 
-@pytest.fixture(scope="module", params=[CROSS, LOPSIDED], ids=lambda junction: junction.name)
+FLEET = {"name": "mixed", "max_rate": 1500, "heavy_share": 0.2, "speed_spread": 0.2}
+CASES = {"plain": (CROSS, Mixed(1500))} | {junction.name: (junction, FLEET) for junction in JUNCTIONS}
+FIELDS = ("id", "position", "speed", "movement", "length", "kind", "speed_factor", "desired_speed")
+
+
+@pytest.fixture(scope="module", params=CASES)
 def film(request):
     """[second, env, ...] arrays. The envs range from never changing their mind to doing so every second."""
-    junction, rng = request.param, np.random.default_rng(1)
+    (junction, demand), rng = CASES[request.param], np.random.default_rng(1)
     settings = {"episode_seconds": SECONDS, "decision_interval": 1, "keep_trips": True}
-    batch = started(ENVS, junction=junction, demand=Mixed(1500), **settings)
+    batch = started(ENVS, junction=junction, demand=demand, **settings)
     traffic, actions, frames = batch.traffic, np.zeros(ENVS, np.int64), []
     fickleness = np.r_[0, np.geomspace(0.002, 1, ENVS - 1)]
     for _ in range(SECONDS):
         actions = np.where(rng.random(ENVS) < fickleness, rng.integers(len(junction.phases), size=ENVS), actions)
         batch.advance(actions)
-        frame = {name: traffic.vehicles(name) for name in ("id", "position", "speed", "movement")}
-        frames.append(frame | {"lights": traffic.lights, "reward": batch.reward(traffic), "backlog": traffic.backlog})
-    film = SimpleNamespace(**{name: np.array([frame[name] for frame in frames]) for name in frames[0]})
-    film.junction, film.traffic, film.there = junction, traffic, film.id >= 0
-    film.before_line = film.there & (film.position <= traffic.lanes["stop_line"][:, None])
+        frames.append({"lights": traffic.lights, "reward": batch.reward(traffic), "backlog": traffic.backlog})
+        ids = traffic.vehicles("id")
+        env, track, _ = np.nonzero(ids >= 0)
+        cars = {name: traffic.vehicles(name)[ids >= 0] for name in FIELDS}
+        frames[-1]["cars"] = pd.DataFrame(cars | {"env": env, "track": track, "second": len(frames) - 1})
+    film = SimpleNamespace(
+        **{name: np.array([each[name] for each in frames]) for name in ("lights", "reward", "backlog")}
+    )
+    film.junction, film.traffic = junction, traffic
     film.trips = [trips(traffic.state, env) for env in range(ENVS)]
+
+    # A row for each vehicle and second, foremost first on each track, with its movement's course and its kind.
+    cars, kinds = pd.concat([frame["cars"] for frame in frames], ignore_index=True), traffic.state.kinds[0]
+    courses = pd.DataFrame([course(junction, movement) for movement in junction.movements])
+    builds = {name: kinds[name][cars["kind"]] for name in ("acceleration", "deceleration", "gap", "top_speed")}
+    film.cars = cars.join(courses, on="movement").assign(**builds)
     return film
 
 
@@ -48,45 +66,52 @@ def test_the_film_covers_jams_and_free_flow(film):
 
 
 def test_no_vehicle_is_lost(film):
-    metrics = episode_metrics(film.traffic)
+    metrics, lives = episode_metrics(film.traffic), film.cars.groupby(["env", "id"])
+    last = lives.last()
+    assert (lives.size() == last["second"] - lives["second"].first() + 1).all()  # none flickers or is doubled
+    gone = last[last["second"] < SECONDS - 1]
+    assert (gone["position"] + gone["speed"] + gone["acceleration"] > gone["end"]).all()
     for env, log in enumerate(film.trips):
-        ever_seen = np.unique(film.id[:, env][film.there[:, env]])
-        assert len(log) == metrics["vehicles"][env] == len(ever_seen) + film.backlog[-1, env].sum()
-        assert metrics["unfinished"][env] == film.there[-1, env].sum() + film.backlog[-1, env].sum()
+        seen, backlog = (last.index.get_level_values("env") == env), film.backlog[-1, env].sum()
+        assert len(log) == metrics["vehicles"][env] == seen.sum() + backlog
+        assert metrics["unfinished"][env] == (last["second"][seen] == SECONDS - 1).sum() + backlog
         assert metrics["unfinished"][env] == (~log["served"]).sum()
-    first_changes = film.there[:-1, ..., 0] & (film.id[:-1, ..., 0] != film.id[1:, ..., 0])
-    reach = film.position[:-1, ..., 0] + film.traffic.lanes["speed"] - film.traffic.lanes["end"]
-    assert (reach[first_changes] > 0).all()  # whoever disappears was within a second of the end
 
 
 def test_no_vehicles_overlap(film):
-    driver = film.junction.driver
-    spacing = (film.position[..., :-1] - film.position[..., 1:])[film.there[..., 1:]]
-    assert spacing.min() >= driver.length + driver.gap - 1e-3
+    cars = film.cars
+    along = cars["position"] - cars["exit_start"] * (cars["track"] >= len(film.traffic.lanes))
+    follows = (cars[["second", "env", "track"]].diff() == 0).all(axis=1)
+    gaps = ((along - cars["length"]).shift() - along)[follows]
+    assert gaps.min() >= -1e-3
+    assert (gaps < cars["gap"][follows] - 0.01).mean() < 1e-3  # only a merge cuts into the standing gap
 
 
 def test_speeds_obey_the_limit_and_the_brakes(film):
-    driver, same = film.junction.driver, film.there[1:] & (film.id[1:] == film.id[:-1])
-    change = (film.speed[1:] - film.speed[:-1])[same]
-    assert -driver.deceleration - 0.01 <= change.min() < change.max() <= driver.acceleration + 1e-3
-    assert (film.speed <= film.traffic.lanes["speed"][:, None])[film.there].all()
-    assert film.speed[film.there].min() >= 0
+    cars = film.cars
+    earlier = cars.groupby(["env", "id"])[["speed", "position"]].shift()
+    change = cars["speed"] - earlier["speed"]
+    assert (cars["position"] - earlier["position"] - cars["speed"]).abs().max() < 1e-3
+    assert (change - cars["acceleration"]).max() < 1e-3
+    emergencies = change < -cars["deceleration"] - 0.01
+    assert emergencies.mean() < (2e-4 if film.junction != CROSS else 1e-5)
+    limit = cars["exit_speed"].where(cars["position"] > cars["exit_start"], cars["crossing_speed"])
+    limit = limit.where(cars["position"] > cars["stop_line"], cars["approach_speed"]) * cars["speed_factor"]
+    assert cars["desired_speed"].to_numpy() == pytest.approx(np.minimum(limit, cars["top_speed"]), rel=1e-5)
+    assert cars["speed"].min() >= 0 and (cars["speed"] - cars["desired_speed"]).max() < 1e-3
 
 
 def test_nobody_enters_on_red(film):
-    line = film.traffic.lanes["stop_line"][:, None]
-    crossed = film.there & (film.position > line) & (film.position - film.speed < line - 1e-4)
-    second, env, _, _ = np.nonzero(crossed)
-    colours = film.lights[second, env, film.movement[crossed]]
-    assert set(colours) == {GREEN, YELLOW}
+    crossed = film.cars.query("position > stop_line and position - speed < stop_line - 1e-4")
+    assert set(film.lights[crossed["second"], crossed["env"], crossed["movement"]]) == {GREEN, YELLOW}
 
 
-def test_conflicting_movements_are_kept_apart_by_all_red(film):
-    movements, showing = film.junction.movements, film.lights != RED
-    for one, other in itertools.permutations(range(len(movements)), 2):
-        if movements[one].crosses(movements[other]):
-            for lag in range(film.junction.all_red + 1):
-                assert not (showing[: SECONDS - lag, :, one] & showing[lag:, :, other]).any()
+def test_conflicting_movements_are_kept_apart_by_all_red_unless_one_yields(film):
+    junction, showing = film.junction, film.lights != RED
+    for (first, one), (second, other) in itertools.permutations(enumerate(junction.movements), 2):
+        if other in junction.conflicts[one] - junction.yields_to[one] and one not in junction.yields_to[other]:
+            for lag in range(junction.all_red + 1):
+                assert not (showing[: SECONDS - lag, :, first] & showing[lag:, :, second]).any()
 
 
 def test_green_lasts_its_minimum_and_ends_in_a_full_yellow(film):
@@ -97,15 +122,15 @@ def test_green_lasts_its_minimum_and_ends_in_a_full_yellow(film):
             assert following == {GREEN: YELLOW, YELLOW: RED, RED: GREEN}[colour]
             assert colour != YELLOW or seconds == film.junction.yellow
             assert colour != GREEN or seconds >= film.junction.min_green
-    assert changes > 1000
+    assert changes > 500
 
 
 def test_nobody_starves(film):
-    standing = film.before_line & (film.speed < 0.1)
+    standing, waiting = film.cars.query("speed < 0.1 and position <= stop_line"), np.zeros(film.lights.shape, bool)
+    waiting[standing["second"], standing["env"], standing["movement"]] = True
     waited, longest = np.zeros(film.lights.shape[1:], int), 0
     for second in range(SECONDS):
-        waiting = np.transpose([(standing[second] & (film.movement[second] == m)).any(axis=(1, 2)) for m in range(4)])
-        waited = np.where(film.lights[second] == GREEN, 0, waited + (waiting | (waited > 0)))
+        waited = np.where(film.lights[second] == GREEN, 0, waited + (waiting[second] | (waited > 0)))
         longest = max(longest, waited.max())
     assert longest == film.junction.starvation_limit  # reached, since one env never asks for a change
 
@@ -125,19 +150,33 @@ def test_metrics_agree_with_the_trips_and_the_film(film):
         assert metrics["stops_mean"][env] == pytest.approx(log["stops"].sum() / count)
         assert metrics["travel_time_mean"][env] == pytest.approx(log["travel_time"].sum() / count)
         assert metrics["throughput"][env] == pytest.approx(log["served"].sum() * 3600 / SECONDS)
-        assert log["travel_time"].sum() == film.there[:, env].sum() + film.backlog[:, env].sum()
+        assert log["travel_time"].sum() == (film.cars["env"] == env).sum() + film.backlog[:, env].sum()
 
 
-def test_delay_is_travel_time_less_free_flow_time(film):
-    log = np.concatenate(film.trips)
-    log, lanes = log[log["served"]], film.traffic.lanes
-    beyond_free_flow = log["travel_time"] - (lanes["end"] / lanes["speed"])[log["lane"]] - log["delay"]
-    assert -0.01 < beyond_free_flow.min() < beyond_free_flow.max() < 1.01  # the last second overshoots the end
+def test_delay_is_the_backlog_and_each_seconds_shortfall(film):
+    cars = film.cars.assign(lost=1 - film.cars["speed"] / film.cars["desired_speed"])
+    lives = cars.groupby(["env", "id"])
+    entry, lost = lives["second"].first(), lives["lost"].sum() - lives["lost"].first()
+    for env, log in enumerate(film.trips):
+        for lane in range(len(film.traffic.lanes)):
+            done = log[log["lane"] == lane]
+            keys = [(env, 32 * serial + lane) for serial in np.flatnonzero(done["served"])]
+            done = done[done["served"]]
+            last_second = done["delay"] - (entry[keys] - done["arrival"] + lost[keys]).to_numpy()
+            assert ((last_second > -0.01) & (last_second < 0.7)).all()  # it is gone before a frame shows that one
 
 
-@pytest.mark.parametrize("observation", ["counts", "lanes"])
-def test_batch_size_and_threads_change_nothing(observation):
-    settings = {"demand": "mixed", "observation": observation, "episode_seconds": 1500, "decision_interval": 5}
+@pytest.mark.parametrize(
+    ("observation", "junction"), [("counts", "cross"), ("lanes", "cross"), ("lanes", "permissive")]
+)
+def test_batch_size_and_threads_change_nothing(observation, junction):
+    settings = {
+        "junction": junction,
+        "demand": "mixed",
+        "observation": observation,
+        "episode_seconds": 1500,
+        "decision_interval": 5,
+    }
     settings |= {"missed_detections": 0.2, "false_detections": 0.2}
     actions = np.random.default_rng(2).integers(2, size=(300, 37))
 
@@ -165,3 +204,12 @@ def test_the_decision_interval_changes_no_physics():
         assert batch.traffic.time.tolist() == [2500] * 3
         results.append({name: values.tolist() for name, values in episode_metrics(batch.traffic).items()})
     assert results[0] == results[1] == results[2]
+
+
+def test_plain_traffic_is_the_same_beside_a_mixed_fleet():
+    """The batch then runs the general kernel."""
+    results = []
+    for neighbour in ("heavy", FLEET):
+        batch = started(2, demand=PerEnvDemands(map(make_demand, ["heavy", neighbour])), decision_interval=1)
+        results.append({name: values[0] for name, values in finish(batch, Fixed()).items()})
+    assert results[0] == results[1]

@@ -2,26 +2,32 @@ import numpy as np
 import pytest
 
 from crosslight.generators import VehicleList
-from crosslight.junction import CROSS
-from tests.helpers import LOPSIDED, PERFECT, hold, started
+from tests.helpers import JUNCTIONS, PERFECT, hold, started
 
 
-@pytest.mark.parametrize("junction", [CROSS, LOPSIDED], ids=lambda junction: junction.name)
+@pytest.mark.parametrize("junction", JUNCTIONS, ids=lambda junction: junction.name)
 def test_sensors_report_the_vehicles_that_are_there(junction):
     batch, rng = started(19, junction=junction, demand="heavy"), np.random.default_rng(0)
     traffic = batch.traffic
     for _ in range(60):
         batch.advance(rng.integers(len(junction.phases), size=19))
-        there, standing = traffic.vehicles("id") >= 0, traffic.vehicles("speed") < 0.1
-        distance = traffic.lanes["stop_line"][:, None] - traffic.vehicles("position")
-        before = there & (distance >= 0)
-        near = (before & (distance <= 60)).sum(axis=2) @ (traffic.lanes["approach"][:, None] == np.arange(4))
+        ids, lanes = traffic.vehicles("id"), np.arange(len(traffic.lanes))[:, None, None]
+        there, standing = (ids[:, None] >= 0) & (ids[:, None] % 32 == lanes), traffic.vehicles("speed")[:, None] < 0.1
+        distance = traffic.lanes["stop_line"][:, None, None] - traffic.vehicles("position")[:, None]
+        before, each = there & (distance >= 0), (2, 3)  # [env, lane, track, slot]
+        near = (before & (distance <= 60)).sum(axis=each) @ (traffic.lanes["approach"][:, None] == np.arange(4))
         assert np.array_equal(batch.observe(traffic), np.column_stack([near, traffic.phase]))
-        assert np.array_equal(traffic.approaching(halted=True), (before & standing).sum(axis=2))
-        assert np.array_equal(traffic.leaving(), (there & ~before).sum(axis=2))
-        assert np.array_equal(traffic.nearest(), np.where(before, distance, np.inf).min(axis=2))
-        assert np.array_equal(traffic.longest_wait(), (before * traffic.vehicles("wait")).max(axis=2))
-        assert np.array_equal(traffic.queue, (there & standing).sum(axis=(1, 2)) + traffic.backlog.sum(axis=1))
+        assert np.array_equal(traffic.approaching(halted=True), (before & standing).sum(axis=each))
+        assert np.array_equal(traffic.leaving(), (there & ~before).sum(axis=each))
+        assert np.array_equal(traffic.nearest(), np.where(before, distance, np.inf).min(axis=each))
+        assert np.array_equal(traffic.longest_wait(), (before * traffic.vehicles("wait")[:, None]).max(axis=each))
+        assert np.array_equal(traffic.queue, (there & standing).sum(axis=(1, *each)) + traffic.backlog.sum(axis=1))
+
+
+def test_counts_can_be_taken_lane_by_lane():
+    batch = started(3, junction="protected-8", observation={"name": "counts", "per_lane": True})
+    hold(batch, 5, 30)
+    assert np.array_equal(batch.observe(batch.traffic), np.column_stack([batch.traffic.approaching(60), [5] * 3]))
 
 
 def test_lanes_shares_a_vehicle_between_two_cells():

@@ -32,9 +32,7 @@ Frames = Iterator[NDArray[np.uint8]]
 def check_file(path: Path, overwrite: bool) -> None:
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"cannot tell the format of {path}: end it in {', '.join(FORMATS)}")
-    storage.require_writable(path.parent)
-    if path.is_dir() or (path.exists() and not overwrite):
-        raise InputError(f"{path} already exists: choose another --out, or pass --overwrite")
+    storage.require_free(path.parent, [path.name], overwrite)
 
 
 def frames(recordings: list[Recording], times: NDArray[np.float64], side: int, status: str) -> Frames:

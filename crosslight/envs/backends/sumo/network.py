@@ -10,10 +10,11 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from crosslight.junction import Junction, Movement
-from crosslight.junction.description import CORNER_RADIUS, LANE_WIDTH
+from crosslight.junction.description import CORNER_RADIUS
 from crosslight.junction.geometry import course, on_arm
 from crosslight.junction.links import Link
 from crosslight.junction.moment import GREEN, RED, YELLOW
+from crosslight.junction.parts import LANE_WIDTH
 
 CENTRE = "centre"
 # Exit roads are this much longer than the arm, so that a vehicle can still be read in the second in which it ends.
@@ -71,20 +72,14 @@ def _roads(junction: Junction) -> tuple[Element, Element]:
     for arm in junction.arms:
         for way, lanes, length in (("in", len(arm.lanes), arm.length), ("out", arm.exit_lanes, arm.length + OVERRUN)):
             if lanes:
-                name, (x, y) = f"{arm.name}_{way}", on_arm(junction, arm.name, junction.setback(arm.name) + length, 0)
-                add(nodes, "node", id=name, x=x, y=-y)
-                start, end = (name, CENTRE) if way == "in" else (CENTRE, name)
-                edge = add(
-                    edges,
-                    "edge",
-                    id=name,
-                    from_=start,
-                    to=end,
-                    numLanes=lanes,
-                    speed=arm.speed,
-                    length=length,
-                    width=LANE_WIDTH,
-                )
+                name = f"{arm.name}_{way}"
+                far, near = (on_arm(junction, arm.name, at, 0) for at in (junction.setback(arm.name) + length, 0))
+                add(nodes, "node", id=name, x=far[0], y=-far[1])
+                order = 1 if way == "in" else -1
+                start, end = (name, CENTRE)[::order]
+                road = {"numLanes": lanes, "speed": arm.speed, "length": length, "width": LANE_WIDTH}
+                shape = " ".join(f"{x},{-y}" for x, y in (far, near)[::order])
+                edge = add(edges, "edge", id=name, from_=start, to=end, shape=shape, **road)
                 for index in range(lanes):  # as in the emulator, nobody changes lane
                     add(edge, "lane", index=index, changeLeft="emergency", changeRight="emergency")
     return nodes, edges
