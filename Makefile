@@ -40,4 +40,5 @@ benchmarks: .venv/installed-all
 	$(BIN)/python -m benchmarks.footprint
 	$(BIN)/python -m benchmarks.camera
 	$(BIN)/python -m benchmarks.playback
+	$(BIN)/python -m benchmarks.fidelity
 	$(BIN)/python -m benchmarks.agents

@@ -15,7 +15,7 @@ CONFIGS = Path(__file__).parents[1] / "configs"
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("configs", nargs="*", default=["counts", "lanes"], help="names in configs/")
+    parser.add_argument("configs", nargs="*", default=["counts", "lanes", "camera"], help="names in configs/")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--out", type=Path, help="keep the runs here")
     options = parser.parse_args()

@@ -1,4 +1,7 @@
-"""The peer: the reference junction in SUMO, driven through libsumo with nothing on top."""
+"""The peer: the reference junction in SUMO, driven through libsumo with nothing on top.
+
+It builds its own network, so that it also checks Crosslight's idea of the junction.
+"""
 
 import subprocess
 from pathlib import Path

@@ -23,6 +23,9 @@ CASES = {  # envs (0 for gym.make), keywords
     "256 envs, lanes": (256, {"observation": "lanes"}),
     "256 envs, sensor noise": (256, {"missed_detections": 0.1, "false_detections": 0.1}),
     "256 envs, mixed demand": (256, {"demand": "mixed"}),
+    "256 envs, mixed fleet": (256, {"demand": {"name": "uniform", "heavy_share": 0.1, "speed_spread": 0.1}}),
+    "256 envs, permissive": (256, {"junction": "permissive"}),
+    "single env, on SUMO": (0, {"backend": "sumo"}),
 }
 
 
@@ -37,7 +40,9 @@ def episode_timer(num_envs, keywords):
         env.reset(seed=0)
         for action in actions:
             env.step(action)
-        return max(num_envs, 1) * SECONDS / (time.perf_counter() - start)
+        elapsed = time.perf_counter() - start
+        env.close()  # frees libsumo for the peer
+        return max(num_envs, 1) * SECONDS / elapsed
 
     rate()  # compiles
     return rate

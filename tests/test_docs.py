@@ -6,6 +6,7 @@ import pytest
 from crosslight import plugins
 from crosslight.experiments.config import load_config
 from crosslight.experiments.training import train
+from crosslight.junction import make_junction
 from tests.helpers import TINY_RUN
 
 ROOT = Path(__file__).parents[1]
@@ -36,3 +37,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings]
+
+
+def test_the_documented_junction_file_loads(tmp_path):
+    (tmp_path / "junction.yaml").write_text(*blocks(ROOT / "docs/junctions.md", "yaml"))
+    assert make_junction(tmp_path / "junction.yaml").yields_to["east", "left"] == {
+        ("west", "through"),
+        ("west", "right"),
+    }

@@ -1,6 +1,7 @@
 """Observations. `counts` and `lanes` are read inside the kernel; a user's own is a function of `Traffic`."""
 
 import copy
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -47,7 +48,8 @@ class Lanes(Observation):
     reading = sensors.LANES
 
     def reading_size(self, junction: Junction) -> int:
-        return 2 * sensors.CELLS * sum(len(arm.lanes) for arm in junction.arms) + len(junction.phases) + 2
+        cells = min(math.ceil(max(arm.length for arm in junction.arms) / sensors.CELL_LENGTH), sensors.MAX_CELLS)
+        return 2 * cells * sum(len(arm.lanes) for arm in junction.arms) + len(junction.phases) + 2
 
     def attach(self, traffic: Traffic) -> spaces.Box:
         return spaces.Box(0, 1, (self.reading_size(traffic.junction),), np.float32)

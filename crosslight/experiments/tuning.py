@@ -16,6 +16,7 @@ from crosslight.generators import Demand
 from crosslight.junction import Junction, make_junction
 
 EPISODES = 16  # for each candidate and demand
+SCREENING_EPISODES = 4
 GAPS = (10, 20, 30, 45, 60, 80, 110)  # m
 CALLS = (5, 30, 60, 100, 150)  # m
 GREENS = (5, 6, 7, 8, 10, 12, 14, 17, 20, 23, 26, 30, 35, 40, 46, 53, 60, 70, 80, math.inf)  # s
@@ -30,6 +31,7 @@ class Search:
     propose: Callable[[Junction, Point | None], Iterable[Point]]
     build: Callable[[NDArray[np.float64]], Controller]  # from a point for each env
     describe: Callable[[Point], str]
+    finalists: int | None = None  # if set, a round's points are screened on a few episodes, and so many go on
 
 
 def _timetables(junction: Junction, best: Point | None) -> Iterable[Point]:
@@ -50,6 +52,7 @@ TUNED = {
         _timetables,
         Fixed,
         lambda greens: "green " + ", ".join("unlimited" if math.isinf(each) else f"{each:g} s" for each in greens),
+        finalists=6,
     ),
     "actuated-tuned": Search(
         lambda junction, best: itertools.product(GAPS, CALLS),
@@ -72,18 +75,28 @@ def tune(
     conditions, junction = replace(conditions, backend="emulator"), make_junction(conditions.junction)
     demands, seeds = [demand.redrawn() for demand in demands], seeds_for(Purpose.TUNING, seed, EPISODES)
     delays: list[dict[Point, float]] = [{} for _ in demands]
+
+    def measure(points: list[list[Point]], episodes: int) -> list[dict[Point, float]]:
+        trials = [(demand, point) for demand, each in zip(demands, points, strict=True) for point in each]
+        controllers = per_episode(search, [point for _, point in trials], episodes)
+        played = [demand for demand, _ in trials for _ in range(episodes)]
+        results = play(controllers, conditions, played, seeds[:episodes] * len(trials), progress=progress)
+        means = iter(results["delay_mean"].reshape(-1, episodes).mean(axis=1))
+        return [{point: next(means) for point in each} for each in points]
+
     while True:
         best = [min(tried, key=tried.__getitem__, default=None) for tried in delays]
-        trials = [
-            (index, point)
-            for index, tried in enumerate(delays)
-            for point in dict.fromkeys(search.propose(junction, best[index]))
-            if point not in tried
+        fresh = [
+            [point for point in dict.fromkeys(search.propose(junction, leader)) if point not in tried]
+            for leader, tried in zip(best, delays, strict=True)
         ]
-        if not trials:
+        if not any(fresh):
             return [point for point in best if point is not None]
-        controllers = per_episode(search, [point for _, point in trials], EPISODES)
-        played = [demands[index] for index, _ in trials for _ in seeds]
-        results = play(controllers, conditions, played, seeds * len(trials), progress=progress)["delay_mean"]
-        for (index, point), delay in zip(trials, results.reshape(-1, EPISODES).mean(axis=1), strict=True):
-            delays[index][point] = delay
+        for tried, points in zip(delays, fresh, strict=True):
+            tried |= dict.fromkeys(points, math.inf)
+        if search.finalists:
+            fresh = [
+                sorted(each, key=each.__getitem__)[: search.finalists] for each in measure(fresh, SCREENING_EPISODES)
+            ]
+        for tried, measured in zip(delays, measure(fresh, EPISODES), strict=True):
+            tried |= measured

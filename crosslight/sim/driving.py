@@ -7,6 +7,7 @@ from crosslight.sim.simd import Mask, Vector, convert, floor, load, lookup, sqrt
 from crosslight.sim.state import has
 
 ROUNDING_MARGIN = 0.001  # m kept free, so that rounding never closes a gap
+STANDING_LOOK_AHEAD = 25.0  # m
 
 
 class Build(NamedTuple):
@@ -39,6 +40,12 @@ def braking_distance(speed: Vector, deceleration: Vector) -> Vector:
     """Metres covered by a vehicle that starts to brake in the coming second."""
     seconds = floor(speed * (1 / deceleration))
     return seconds * (speed - 0.5 * deceleration * (seconds + 1))
+
+
+@inline
+def look_ahead(speed: Vector, braking: Vector, build: Build) -> Vector:
+    """Metres beyond which neither the stop line nor anything past it can slow a vehicle in the coming second."""
+    return STANDING_LOOK_AHEAD + (speed + build.acceleration) * (build.tau + 1) + 2 * braking
 
 
 @inline

@@ -9,6 +9,7 @@ from crosslight.sim.accounting import close_second, open_second
 from crosslight.sim.decision import BAD_ACTION, all_valid, close_decision, open_decision
 from crosslight.sim.motion import move_vehicles
 from crosslight.sim.signal import set_lights
+from crosslight.sim.simd import load, to_bits
 from crosslight.sim.state import Outputs, State
 
 
@@ -24,6 +25,8 @@ def _second(state: State, block_index: int) -> None:
 def _run_block(state: State, block_index: int, actions: NDArray[np.int64], outputs: Outputs) -> int:
     open_decision(state, block_index, actions)
     for _ in range(state.settings[0].interval):
+        if not to_bits(load(state.blocks[block_index].clock.running) != 0):
+            break
         _second(state, block_index)
     return close_decision(state, block_index, outputs)
 

@@ -13,6 +13,7 @@ from crosslight.sim.driving import (
     build_of,
     desired_speed,
     everywhere,
+    look_ahead,
     passes_light,
     safe_speed,
     slowing_speed,
@@ -85,17 +86,19 @@ def _drive(state: State, block_index: int, track_index: int, noise: Vector, gene
         passes = passes_light(block.signal, movement, to_line, braking)
         room = where(passes, FAR_AHEAD, _room_before(to_line, STOP_MARGIN, braking))
         wanted = min(speed + build.acceleration, load(slot.desired_speed))
-        if turning:
+        near = to_line < look_ahead(speed, braking, build)
+        if turning and to_bits(near & (load(slot.id) != NOBODY)):
             to_hold = _room_before(lookup(tables.movements.hold, movement) - position, HOLD_MARGIN, braking)
             room = where(load(slot.held) != 0, min(room, to_hold), room)
             behind_last, to_last = _exit_ahead(state, block_index, track_index, slot)
-            behind = min(behind, behind_last)
-            wanted = min(min(wanted, max(to_last, 0)), _speed_for_limits_ahead(tables.movements, slot, build))
+            slowed = min(max(to_last, 0), _speed_for_limits_ahead(tables.movements, slot, build))
+            behind, wanted = where(near, min(behind, behind_last), behind), where(near, min(wanted, slowed), wanted)
         # Drivers keep their headway to a vehicle, and one second to a line. Usually that is the same.
         behind, unusual = behind - build.gap, build.tau != 1
         wanted = min(wanted, safe_speed(where(unusual, behind, min(behind, room)), build.deceleration, build.tau))
-        if to_bits(unusual):
-            wanted = where(unusual, min(wanted, safe_speed(room, build.deceleration, everywhere(1))), wanted)
+        stopping = unusual & near & ~(passes & (load(slot.held) == 0))
+        if to_bits(stopping):
+            wanted = where(stopping, min(wanted, safe_speed(room, build.deceleration, everywhere(1))), wanted)
         dawdle = build.sigma * min(wanted, build.acceleration) * uniform(noise, load(slot.id))
         speed = max(wanted - dawdle, min(wanted, speed - build.deceleration))
         position += speed

@@ -12,7 +12,7 @@ from crosslight.sim.state import NOBODY, State, columns, copy_vehicles, deepest_
 NO_READING, COUNTS, LANE_COUNTS, LANES = range(4)  # values of the setting `reading`
 
 COUNT_RANGE = 60.0  # m before the stop line
-CELLS = 15  # along each approach lane
+MAX_CELLS = 30  # along each approach lane
 CELL_LENGTH = 10.0  # m
 LONGEST_AGE = 60.0  # s; an older green reads the same
 PHANTOM = 2**31 - MAX_LANES  # the id of a false detection, less its lane
@@ -84,29 +84,29 @@ def _read_counts(state: State, block_index: int, out: NDArray[np.float32], per_l
 
 
 @inline
-def _read_cells(state: State, block_index: int, lane_index: int, out: NDArray[np.float32]) -> None:
+def _read_cells(state: State, block_index: int, lane_index: int, cells: int, out: NDArray[np.float32]) -> None:
     """A vehicle is shared between the cells around it, so that a small movement shows."""
     layout, kinds = state.tables[0].lanes[lane_index], state.kinds[0]
     one_vehicle = (kinds.length[0] + kinds.gap[0]) / CELL_LENGTH
     slots = state.seen[block_index, lane_index, : seen_depth(state, block_index, lane_index)]
-    for cell in range(CELLS):
+    for cell in range(cells):
         occupancy = speed = convert(0, f32)
         for slot in slots:
             offset = (layout.stop_line - load(slot.position)) * (1 / CELL_LENGTH) - cell
             share = where(_approaching(slot, layout.stop_line), max(1 - max(offset, 0 - offset), 0), 0)
             occupancy += share
             speed += share * load(slot.speed)
-        feature = 2 * CELLS * lane_index + cell
+        feature = 2 * cells * lane_index + cell
         _write(state, block_index, out, feature, min(occupancy * one_vehicle, 1))
-        _write(state, block_index, out, feature + CELLS, min(speed * (1 / layout.speed), 1))
+        _write(state, block_index, out, feature + cells, min(speed * (1 / layout.speed), 1))
 
 
 @inline
 def _read_lanes(state: State, block_index: int, out: NDArray[np.float32]) -> None:
     tables, signal = state.tables[0], state.blocks[block_index].signal
+    feature = out.shape[1] - tables.phase_count - 2
     for lane_index in range(tables.lane_count):
-        _read_cells(state, block_index, lane_index, out)
-    feature = 2 * CELLS * tables.lane_count
+        _read_cells(state, block_index, lane_index, feature // (2 * tables.lane_count), out)
     for phase in range(tables.phase_count):
         _write(state, block_index, out, feature + phase, convert(load(signal.phase) == phase, f32))
     feature += tables.phase_count

@@ -50,7 +50,9 @@ def test_our_delay_is_sumos_own_time_loss_plus_depart_delay(junction, tmp_path):
     assert ours["served"].all()
     assert theirs["departDelay"].max() > 5
     assert ours["delay"] == pytest.approx(theirs["delay"].to_numpy(), abs=0.002)
-    assert np.array_equal(ours["travel_time"], theirs["duration"] + theirs["departDelay"])
+    assert np.array_equal(
+        ours["travel_time"], theirs["duration"] + theirs["departDelay"] - 1
+    )  # SUMO stamps a removal late
 
 
 @every_junction
