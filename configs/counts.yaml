@@ -20,5 +20,4 @@ agent:
 
 training:
   steps: 3_000_000
-  num_envs: 256
   device: auto

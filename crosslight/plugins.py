@@ -16,7 +16,7 @@ from crosslight.errors import InputError, look_up, unknown
 
 Spec = str | dict[str, Any]  # "name", or {"name": "name", "setting": value, ...}
 
-_REFERENCE = re.compile(r"(?P<source>.+\.py|[\w.]+):(?P<name>[A-Za-z_]\w*)")
+_REFERENCE = re.compile(r"(?P<source>.+\.py|\w[\w.]*):(?P<name>[A-Za-z_]\w*)")
 
 
 def is_reference(text: object) -> bool:
@@ -43,6 +43,7 @@ def _import_file(path: Path) -> ModuleType:
         spec = importlib.util.spec_from_file_location(name, path)
         assert spec is not None and spec.loader is not None
         sys.modules[name] = importlib.util.module_from_spec(spec)
+        sys.path.append(str(path.resolve().parent))  # for the modules beside it
         try:
             spec.loader.exec_module(sys.modules[name])
         except BaseException:

@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from crosslight.agents.controller import Controller
 from crosslight.envs.traffic import PerEnv, PerLane, Traffic
+from crosslight.errors import InputError, number
 from crosslight.generators.demand import HOUR
+from crosslight.junction.description import FIXED_GREEN
 from crosslight.sim.sensors import COUNT_RANGE
 
 
@@ -22,9 +24,20 @@ def _best(values: NDArray[Any], phase: PerEnv) -> PerEnv:
     return np.where(current >= values.max(axis=1), phase, values.argmax(axis=1))
 
 
-def _phase_max(traffic: Traffic, values: PerLane) -> NDArray[Any]:
-    """[env, phase]: the largest value among each phase's lanes."""
-    return (values[:, None, :] * traffic.green_lanes).max(axis=2)
+def _phase_sums(serves: NDArray[np.bool_], values: PerLane) -> NDArray[Any]:
+    """[env, phase]: the total over the lanes that each phase serves."""
+    return np.einsum("epl,el->ep", serves, values)
+
+
+def _phase_max(serves: NDArray[np.bool_], values: PerLane) -> NDArray[Any]:
+    return (values[:, None, :] * serves).max(axis=2)
+
+
+def _checked(name: str, value: ArrayLike) -> NDArray[np.float64]:
+    values = np.asarray(value)
+    if values.dtype.kind not in "iuf" or not (values >= 0).all():
+        raise InputError(f"{name} must be a number, 0 or more, not {value!r}")
+    return values.astype(float)
 
 
 def _cycle_order(traffic: Traffic) -> NDArray[np.int64]:
@@ -39,11 +52,15 @@ class Fixed(Controller):
 
     decision_interval = 1
 
-    def __init__(self, green: ArrayLike = 30) -> None:
-        self.green = green
+    def __init__(self, green: ArrayLike = FIXED_GREEN) -> None:
+        self.green = _checked("green", green)
 
     def reset(self, traffic: Traffic) -> None:
         self._following, self._envs = _cycle_order(traffic)[:, 0], np.arange(traffic.num_envs)
+        if self.green.shape[-1:] not in ((), (len(traffic.junction.cycle),)):
+            raise InputError(
+                f"green must be one number, or one for each of the cycle's {len(traffic.junction.cycle)} phases"
+            )
         self._greens = np.zeros((traffic.num_envs, len(traffic.green_lanes)))
         self._greens[:, traffic.junction.cycle] = self.green
 
@@ -61,7 +78,8 @@ class Webster(Fixed):
 
     def __init__(self, saturation_flow: float = 2000, max_cycle: float = 120) -> None:
         super().__init__(green=20)
-        self.saturation_flow, self.max_cycle = saturation_flow, max_cycle  # vehicles per hour and lane; s
+        self.saturation_flow = number("saturation_flow", saturation_flow, 100, 5000)  # vehicles per hour and lane
+        self.max_cycle = number("max_cycle", max_cycle, 10, 3600)  # s
 
     def reset(self, traffic: Traffic) -> None:
         super().reset(traffic)
@@ -70,7 +88,7 @@ class Webster(Fixed):
     def plan(self, traffic: Traffic, flows: PerLane) -> NDArray[np.float64]:
         """[env, place in the cycle]: seconds of green, for flows in vehicles per hour."""
         junction = traffic.junction
-        ratios = _phase_max(traffic, flows)[:, junction.cycle] / self.saturation_flow
+        ratios = _phase_max(traffic.green_lanes, flows)[:, junction.cycle] / self.saturation_flow
         total, lost = ratios.sum(axis=1, keepdims=True), len(junction.cycle) * (junction.clearance + self.START_UP)
         cycle = np.minimum((1.5 * lost + 5) / np.maximum(1 - total, 1e-9), self.max_cycle)
         effective = (cycle - lost) * ratios / np.maximum(total, 1e-9)
@@ -89,24 +107,24 @@ class Greedy(Controller):
     """Gives green to the busier road. It thrashes when the roads are equally busy."""
 
     def act(self, observation: Any, traffic: Traffic) -> ArrayLike:
-        return _best(traffic.approaching(COUNT_RANGE) @ traffic.green_lanes.T, traffic.phase)
+        return _best(_phase_sums(traffic.serves(), traffic.approaching(COUNT_RANGE)), traffic.phase)
 
 
 class LongestWait(Controller):
     """Serves whoever has stood longest. It does badly when the roads differ."""
 
     def act(self, observation: Any, traffic: Traffic) -> ArrayLike:
-        return _best(_phase_max(traffic, traffic.longest_wait()), traffic.phase)
+        return _best(_phase_max(traffic.serves(), traffic.longest_wait()), traffic.phase)
 
 
 class MaxPressure(Controller):
     """The phase with the most vehicles coming in, less those queued on its exits (Varaiya, 2013)."""
 
     def __init__(self, hold: float = 20) -> None:
-        self.hold = hold  # s of green at least
+        self.hold = _checked("hold", hold)  # s of green at least
 
     def act(self, observation: Any, traffic: Traffic) -> ArrayLike:
-        pressure = (traffic.approaching() - traffic.leaving(halted=True)) @ traffic.green_lanes.T
+        pressure = _phase_sums(traffic.serves(), traffic.approaching() - traffic.leaving(halted=True))
         phase = traffic.phase
         return np.where(traffic.green_seconds >= self.hold, _best(pressure, phase), phase)
 
@@ -117,16 +135,16 @@ class Actuated(Controller):
     """
 
     def __init__(self, gap: ArrayLike = 30, call: ArrayLike = 60) -> None:
-        self.gap, self.call = np.reshape(gap, (-1, 1)), np.reshape(call, (-1, 1))
+        self.gap, self.call = _checked("gap", gap).reshape(-1, 1), _checked("call", call).reshape(-1, 1)
 
     def reset(self, traffic: Traffic) -> None:
         self._order, self._envs = _cycle_order(traffic), np.arange(traffic.num_envs)
 
     def act(self, observation: Any, traffic: Traffic) -> ArrayLike:
-        phase, nearest = traffic.phase, traffic.nearest()
-        green, order = traffic.green_lanes[phase], self._order[phase]
+        phase, nearest, serves = traffic.phase, traffic.nearest(), traffic.serves()
+        green, order = serves[self._envs, phase], self._order[phase]
         extended = ((nearest <= self.gap) & green).any(axis=1)
-        called = (((nearest <= self.call) & ~green) @ traffic.green_lanes.T)[self._envs[:, None], order]
+        called = _phase_sums(serves, (nearest <= self.call) & ~green)[self._envs[:, None], order]
         return np.where(called.any(axis=1) & ~extended, order[self._envs, called.argmax(axis=1)], phase)
 
 
@@ -139,17 +157,19 @@ class Sotl(Controller):
     PLATOON_RANGE = 25  # m
 
     def __init__(self, threshold: float = 10, hold: float = 5, platoon: int = 3) -> None:
-        self.threshold, self.hold, self.platoon = threshold, hold, platoon
+        self.threshold, self.hold, self.platoon = map(
+            _checked, ("threshold", "hold", "platoon"), (threshold, hold, platoon)
+        )
 
     def reset(self, traffic: Traffic) -> None:
         self._sums, self._time = np.zeros((traffic.num_envs, len(traffic.lanes))), traffic.time
 
     def act(self, observation: Any, traffic: Traffic) -> ArrayLike:
-        phase, now = traffic.phase, traffic.time
-        green = traffic.green_lanes[phase]
+        phase, now, serves = traffic.phase, traffic.time, traffic.serves()
+        green = serves[np.arange(len(phase)), phase]
         self._sums = (self._sums + traffic.approaching(self.RED_RANGE) * (now - self._time)[:, None]) * ~green
         self._time = now
-        urgency = self._sums @ traffic.green_lanes.T
+        urgency = _phase_sums(serves, self._sums)
         crossing = (traffic.approaching(self.PLATOON_RANGE) * green).max(axis=1)
         protected = (traffic.green_seconds < self.hold) | ((crossing > 0) & (crossing <= self.platoon))
         return np.where((urgency.max(axis=1) >= self.threshold) & ~protected, urgency.argmax(axis=1), phase)

@@ -116,6 +116,10 @@ class Replay:
             self.steps[index][row] = values
         self.count += 1
 
+    def end_episodes(self) -> None:
+        """Make the newest states their episodes' last."""
+        self.steps.last[(self.count - 1) % len(self.steps.last)] = True
+
     def _observations(self, places: NDArray[np.int64]) -> Any:
         last, envs = self.steps.last.ravel(), self.steps.last.shape[1]
         history = [places]

@@ -20,7 +20,11 @@ def register(commands: Any) -> None:
         "fixed, greedy, longest-wait, webster, max-pressure, sotl, actuated, fixed-tuned, actuated-tuned "
         "(default: all of them), sumo-actuated and sumo-delay-based (those too, on SUMO), or your own as file.py:name",
     )
-    add_names(parser, "--demand", "names, arrivals or CityFlow files, or file.py:name; default: the suite of seven")
+    add_names(
+        parser,
+        "--demand",
+        "names, arrivals or CityFlow files, file.py:name, or {name: ..., setting: ...}; default: the suite of seven",
+    )
     parser.add_argument(
         "--episodes", type=int, metavar="N", help="of each demand; default 32, or 8 outside the emulator"
     )

@@ -1,17 +1,36 @@
 """Options that several commands share."""
 
 import argparse
+import itertools
 from typing import Any
+
+from crosslight.errors import InputError
 
 CONDITIONS = ("junction", "backend", "decision_interval", "episode_seconds", "missed_detections", "false_detections")
 JUNCTION = "cross, tee, permissive, protected-4, protected-8, a junction file, or a CityFlow roadnet"
 
 
-def add_names(parser: argparse.ArgumentParser, flag: str, description: str) -> None:
-    def names(text: str) -> list[str]:
-        return [name.strip() for name in text.split(",") if name.strip()]
+def spec(text: str) -> Any:
+    """A name, or settings in YAML's braces."""
+    from crosslight.files import parse_yaml
 
-    parser.add_argument(flag, type=names, action="extend", metavar="A,B", help=description)
+    try:
+        return parse_yaml(text, text) if text.startswith("{") else text
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _specs(text: str) -> list[Any]:
+    """Split at the commas outside braces."""
+    depths = itertools.accumulate((letter == "{") - (letter == "}") for letter in text)
+    marked = "".join(
+        "\0" if letter == "," and not depth else letter for letter, depth in zip(text, depths, strict=True)
+    )
+    return [spec(part.strip()) for part in marked.split("\0") if part.strip()]
+
+
+def add_names(parser: argparse.ArgumentParser, flag: str, description: str) -> None:
+    parser.add_argument(flag, type=_specs, action="extend", metavar="A,B", help=description)
 
 
 def add_common(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +39,9 @@ def add_common(parser: argparse.ArgumentParser) -> None:
 
 
 def add_episode(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--demand", help="a name, an arrivals or CityFlow file, or file.py:name; default uniform")
+    parser.add_argument(
+        "--demand", type=spec, help="a name, an arrivals or CityFlow file, or file.py:name; default uniform"
+    )
     parser.add_argument("--episode", type=int, metavar="N", help="which of an evaluation's episodes; default 0")
     parser.add_argument("--seed", type=int, metavar="N", help="that evaluation's seed; default 0")
 

@@ -5,7 +5,7 @@ import json
 import shlex
 from typing import Any
 
-from crosslight.cli.options import JUNCTION, add_common, given
+from crosslight.cli.options import JUNCTION, add_common, given, spec
 
 
 def register(commands: Any) -> None:
@@ -17,7 +17,7 @@ def register(commands: Any) -> None:
         "--set", action="append", default=[], metavar="KEY=VALUE", help="override a setting: training.steps=1e6"
     )
     parser.add_argument("--junction", help=f"{JUNCTION}; short for --set env.junction=...")
-    parser.add_argument("--demand", help="a name or a file; short for --set env.demand=...")
+    parser.add_argument("--demand", type=spec, help="a name or a file; short for --set env.demand=...")
     parser.add_argument("--backend", help="emulator or sumo; short for --set env.backend=...")
     parser.add_argument("--resume", action="store_true", help="continue an interrupted run")
     add_common(parser)
@@ -32,7 +32,7 @@ def execute(options: argparse.Namespace) -> None:
     overrides = [f"env.{key}={json.dumps(value, ensure_ascii=False)}" for key, value in env.items()] + options.set
     overrides += [] if options.seed is None else [f"seed={options.seed}"]
     run = Run(options.out)
-    if options.resume and options.config is None and run.exists():
+    if options.resume and options.config is None:
         config = run.config_to_resume(overrides, options.trust_code)
     else:
         config = load_config(options.config, overrides)

@@ -18,7 +18,7 @@ from crosslight.generators.demand import HOUR, MAX_SECONDS
 from crosslight.junction import Junction, make_junction
 from crosslight.randomness import child, derive
 from crosslight.sim.decision import BAD_ACTION, ENDED, NEEDS_ARRIVALS, begin_episodes, close_decisions
-from crosslight.sim.state import SETTINGS, Outputs, allocate
+from crosslight.sim.state import SETTINGS, Outputs, allocate, with_slots
 
 MAX_ENVS = 100_000
 MAX_INTERVAL = 300  # s
@@ -135,7 +135,9 @@ class Batch:
         if array.shape != (self.num_envs,):
             raise InputError(f"expected an action for each of {self.num_envs} envs, not the shape {array.shape}")
         if array.dtype.kind not in "iub":
-            raise self.bad_action(array.tolist()[0])
+            for action in array.tolist():
+                if action not in range(self.action_space.n):  # a float such as 1.0 will do
+                    raise self.bad_action(action)
         return np.ascontiguousarray(array, np.int64)
 
     def close(self) -> None:
@@ -159,7 +161,8 @@ class Batch:
 
     def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
         """Go back to a snapshot of a batch with the same settings."""
-        state, ring = self.traffic.state, snapshot["schedule.time"].shape[2]
+        state = with_slots(self.traffic.state, snapshot["slots.id"].shape[2])
+        ring = snapshot["schedule.time"].shape[2]
         self.traffic.state = state._replace(
             schedule=np.zeros((*state.schedule.shape[:2], ring), state.schedule.dtype),
             outcomes=np.zeros((*state.schedule.shape[:2], ring * self.keep_trips), state.outcomes.dtype),

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from crosslight.envs.observation import Observation
+from crosslight.envs.observer import Observation
 from crosslight.envs.traffic import Traffic
 from crosslight.errors import number, require_memory, whole_number
 from crosslight.junction.geometry import paths

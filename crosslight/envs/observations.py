@@ -1,7 +1,6 @@
 """Observations. `counts` and `lanes` are read inside the kernel; a user's own is a function of `Traffic`."""
 
 import copy
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from crosslight import plugins
 from crosslight.envs.camera import Camera
-from crosslight.envs.observation import Observation
+from crosslight.envs.observer import Observation
 from crosslight.envs.traffic import Traffic
-from crosslight.errors import InputError
+from crosslight.errors import InputError, whole_number
 from crosslight.junction import APPROACHES, Junction
 from crosslight.sim import sensors
 
@@ -45,11 +44,13 @@ class Counts(Observation):
 class Lanes(Observation):
     """Occupancy and speed in cells along each lane, then the phase (one-hot), its age and the change timer."""
 
-    reading = sensors.LANES
+    def __init__(self, cells: int = 15, waits: bool = False) -> None:
+        self.cells = whole_number("cells", cells, 1, 200)
+        self.reading = sensors.LANES_AND_WAITS if waits else sensors.LANES
 
     def reading_size(self, junction: Junction) -> int:
-        cells = min(math.ceil(max(arm.length for arm in junction.arms) / sensors.CELL_LENGTH), sensors.MAX_CELLS)
-        return 2 * cells * sum(len(arm.lanes) for arm in junction.arms) + len(junction.phases) + 2
+        waits = len(junction.movements) if self.reading == sensors.LANES_AND_WAITS else 0
+        return 2 * self.cells * sum(len(arm.lanes) for arm in junction.arms) + len(junction.phases) + 2 + waits
 
     def attach(self, traffic: Traffic) -> spaces.Box:
         return spaces.Box(0, 1, (self.reading_size(traffic.junction),), np.float32)

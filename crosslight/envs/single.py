@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from crosslight.envs.batch import Batch
 from crosslight.envs.metrics import episode_metrics, trips
 from crosslight.envs.nested import select
-from crosslight.errors import unknown
+from crosslight.errors import InputError, unknown
 from crosslight.plugins import with_settings
 
 
@@ -23,6 +23,8 @@ class IntersectionEnv(gymnasium.Env[Any, Any]):
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise unknown("render_mode", render_mode, self.metadata["render_modes"])
+        if "num_envs" in settings:
+            raise InputError("gym.make gives one env: for num_envs, use gym.make_vec")
         self.batch: Batch = with_settings("the env", Batch, settings)(1)
         self.traffic = self.batch.traffic
         self.observation_space, self.action_space = self.batch.observation_space, self.batch.action_space

@@ -28,6 +28,9 @@ class Traffic:
         self.num_envs = len(state.schedule)
         self.lanes = lane_table(state.tables)  # the geometry of each lane
         self.green_lanes = green_lanes(state.tables)  # [phase, lane]
+        self._phases = state.tables[0]["phases"][: len(junction.phases), None]
+        self._splits_lanes = (self.green_lanes & (self.lanes["movements"] & ~self._phases != 0)).any()
+        self._always_serves = np.broadcast_to(self.green_lanes, (self.num_envs, *self.green_lanes.shape))
 
     def _block(self, part: str, name: str) -> PerEnv:
         return per_env(self.state.blocks[part][name], self.num_envs)
@@ -89,8 +92,8 @@ class Traffic:
         """Vehicles past the stop line."""
         return self._count(-np.inf, -1e-9, HALTING_SPEED if halted else np.inf, exact)
 
-    def _survey(self) -> tuple[PerLane, PerLane]:
-        results = self._blank(), self._blank()
+    def _survey(self) -> tuple[PerLane, PerLane, PerLane]:
+        results = self._blank(), self._blank(), self._blank()
         sensors.survey(self.state, *results)
         return results
 
@@ -98,9 +101,15 @@ class Traffic:
         """Metres from the stop line back to the first vehicle; infinite where there is none."""
         return self._survey()[0]
 
+    def serves(self) -> NDArray[np.bool_]:
+        """[env, phase, lane]: whether the phase would let the lane move; its first vehicle decides."""
+        if not self._splits_lanes:
+            return self._always_serves
+        return (self._phases >> self._survey()[1].astype(int)[:, None] & 1 == 1) & self.green_lanes
+
     def longest_wait(self) -> PerLane:
         """The longest that a vehicle before the stop line has stood, in seconds."""
-        return self._survey()[1]
+        return self._survey()[2]
 
     @property
     def entered(self) -> PerLane:

@@ -3,45 +3,21 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from crosslight import plugins
 from crosslight.agents import Controller, Policy
 from crosslight.agents.baselines import BASELINES, SUMO_PROGRAMS
 from crosslight.errors import InputError, unknown
+from crosslight.experiments.labels import labelled
 from crosslight.experiments.recording import Recording
 from crosslight.experiments.rollout import Conditions, Metrics, Progress, play
 from crosslight.experiments.tuning import TUNED, per_episode, tune
-from crosslight.files import names_file
-from crosslight.generators import DEMANDS, Demand, make_demand
+from crosslight.generators import Demand, make_demand
 from crosslight.junction import make_junction
 
-REFERENCE = "actuated-tuned"
 CONTROLLERS = (*BASELINES, *TUNED)
 BUILT_IN = (*CONTROLLERS, *SUMO_PROGRAMS)
-
-
-def label(spec: Any) -> str:
-    """What a demand or a controller is called in results."""
-    name, settings = plugins.split("entry", spec)
-    if settings:
-        return f"{label(name)} ({', '.join(f'{key} {value}' for key, value in settings.items())})"
-    if plugins.is_reference(name):
-        return name.rpartition(":")[2]
-    if isinstance(name, str | Path):
-        return Path(name).name if names_file(name, DEMANDS) else str(name)
-    return getattr(name, "__name__", type(name).__name__)
-
-
-def labelled(kind: str, specs: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
-    if isinstance(specs, Mapping):
-        return dict(specs)
-    named: dict[str, Any] = {}
-    for spec in [specs] if isinstance(specs, str | Path) or not isinstance(specs, Iterable) else specs:
-        if named.setdefault(label(spec), spec) != spec:
-            raise InputError(f"two {kind}s would both be called {label(spec)!r}: rename one")
-    return named
 
 
 def make_demands(specs: Mapping[str, Any] | Iterable[Any]) -> dict[str, Demand]:

@@ -1,11 +1,11 @@
 """An experiment's config: read from YAML, overridden from the command line, and checked."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from crosslight import plugins
@@ -17,6 +17,8 @@ from crosslight.generators import DEMANDS
 from crosslight.generators.demand import MAX_SECONDS
 from crosslight.junction import PRESETS
 from crosslight.settings import Settings
+
+SLOW_ENVS = 4  # by default, where each is a simulator of its own
 
 
 class EnvSettings(Settings):
@@ -38,6 +40,7 @@ class TrainingSettings(Settings):
     num_envs: int = Field(default=256, ge=1, le=MAX_ENVS)
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: int = Field(default=1, ge=1, le=256)
+    redraw: bool = True
     checkpoint_seconds: float = Field(default=30, ge=0)
 
 
@@ -54,6 +57,20 @@ class Config(Settings):
     training: TrainingSettings = TrainingSettings()
     validation: ValidationSettings = ValidationSettings()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _few_envs_outside_the_emulator(cls, values: Any) -> Any:
+        env, training = (values.get(key, {}) if isinstance(values, dict) else None for key in ("env", "training"))
+        if isinstance(env, dict) and isinstance(training, dict) and env.get("backend", "emulator") != "emulator":
+            return values | {"training": {"num_envs": SLOW_ENVS} | training}
+        return values
+
+    def data_files(self) -> list[str]:
+        """The junction and demand files that training reads."""
+        found: list[str] = []
+        _map_files(self.env.model_dump(), found.append)
+        return [path for path in found if not plugins.is_reference(path)]
+
     def to_yaml(self) -> str:
         yaml, text = YAML(pure=True), io.StringIO()
         try:
@@ -63,18 +80,24 @@ class Config(Settings):
         return text.getvalue()
 
 
+def _map_files(value: Any, change: Callable[[str], Any], key: object = None) -> Any:
+    """`value`, with `change` applied to each file and each reference to a Python file in it."""
+    if isinstance(value, dict):
+        return {name: _map_files(part, change, key if name == "name" else name) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_map_files(part, change, key) for part in value]
+    is_data = key in ("junction", "demand", "demands", "parts") and names_file(value, DEMANDS.keys() | PRESETS)
+    return change(value) if is_data or (plugins.is_reference(value) and ".py:" in value) else value
+
+
 def _anchored(value: Any, folder: Path, key: object = None) -> Any:
     """`value` with the files that it names made absolute, starting from `folder`."""
-    if isinstance(value, dict):
-        return {name: _anchored(part, folder, key if name == "name" else name) for name, part in value.items()}
-    if isinstance(value, list):
-        return [_anchored(part, folder, key) for part in value]
-    if plugins.is_reference(value) and ".py:" in value:
-        source, _, name = value.rpartition(":")
-        return f"{(folder / Path(source).expanduser()).resolve()}:{name}"
-    if key in ("junction", "demand", "demands", "parts") and names_file(value, DEMANDS.keys() | PRESETS):
-        return str((folder / Path(value).expanduser()).resolve())
-    return value
+
+    def absolute(text: str) -> str:
+        path, colon, name = text.rpartition(":") if plugins.is_reference(text) else (text, "", "")
+        return f"{(folder / Path(path).expanduser()).resolve()}{colon}{name}"
+
+    return _map_files(value, absolute, key)
 
 
 def read_values(path: Path) -> dict[str, Any]:
@@ -93,7 +116,9 @@ def _override(values: dict[str, Any], assignment: str) -> None:
         current = values.get(section, defaults if isinstance(defaults, str) else {})
         values[section] = dict(current) if isinstance(current, dict) else {"name": current}
         values = values[section]
-    values[key] = _anchored(parse_yaml(text, f"--set {dotted}"), Path.cwd(), key)
+    values[key] = _anchored(
+        parse_yaml(text, f"--set {dotted}"), Path.cwd(), sections[-1] if sections and key == "name" else key
+    )
 
 
 def load_config(path: str | Path | None = None, overrides: Iterable[str] = ()) -> Config:

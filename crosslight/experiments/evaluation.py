@@ -9,21 +9,13 @@ from tqdm import tqdm
 from crosslight.agents import Controller
 from crosslight.agents.baselines import SUMO_PROGRAMS, SumoProgram
 from crosslight.errors import InputError, whole_number
-from crosslight.experiments.comparison import (
-    BUILT_IN,
-    CONTROLLERS,
-    REFERENCE,
-    Comparison,
-    labelled,
-    make_controller,
-    make_demands,
-)
+from crosslight.experiments.comparison import BUILT_IN, CONTROLLERS, Comparison, make_controller, make_demands
+from crosslight.experiments.labels import REFERENCE, labelled
 from crosslight.experiments.results import Results
 from crosslight.experiments.rollout import Conditions
 from crosslight.experiments.run import Run
 from crosslight.experiments.seeds import MAX_EPISODES, Purpose, seeds_for
 from crosslight.generators import SUITE
-from crosslight.junction import make_junction
 from crosslight.plugins import split, with_settings
 
 EPISODES, SLOW_EPISODES = 32, 8  # in the emulator; on other backends
@@ -55,9 +47,11 @@ def shared_conditions(runs: list[Run], given: Mapping[str, Any]) -> Conditions:
     """What the user gave; otherwise the runs' junction and sensors, and a decision interval that is no handicap."""
     envs, settings = [run.config().env for run in runs], dict(given)
     for name in ("junction", "missed_detections", "false_detections"):
-        values = {getattr(env, name) for env in envs if name not in given}
-        if name == "junction":  # two copies of a file are one junction
-            values = {make_junction(each) for each in values}
+        values = {
+            run.junction() if name == "junction" else getattr(env, name)
+            for run, env in zip(runs, envs, strict=True)
+            if name not in given
+        }
         if len(values) > 1:
             raise InputError(f"the runs differ in {name}: choose one with --{name.replace('_', '-')}")
         if values:
@@ -95,6 +89,8 @@ def _notes(runs: list[Run]) -> list[str]:
 
         if (share := trained_steps(run) / run.config().training.steps) < 1:
             notes.append(f"{run.name} has had only {share:.0%} of its training.")
+        if not run.config().training.redraw:
+            notes.append(f"{run.name} was trained on listed vehicles: a demand from the same file is not held out.")
     return notes
 
 

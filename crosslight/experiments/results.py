@@ -8,7 +8,8 @@ from functools import cached_property
 import pandas as pd
 
 from crosslight.agents import Controller
-from crosslight.experiments.comparison import REFERENCE, Comparison
+from crosslight.experiments.comparison import Comparison
+from crosslight.experiments.labels import reference_among
 from crosslight.experiments.recording import Recording
 from crosslight.experiments.rollout import Metrics
 from crosslight.experiments.seeds import Purpose, seeds_for
@@ -53,8 +54,7 @@ class Results:
 
     @property
     def reference(self) -> str:
-        """`actuated-tuned` if it played; otherwise the last controller named."""
-        return REFERENCE if REFERENCE in self.metrics else self.controllers[-1]
+        return reference_among(self.controllers)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -1,8 +1,10 @@
 """A run's folder. docs/training.md describes its files."""
 
+import hashlib
 import importlib.metadata
 import json
 import platform
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +18,8 @@ from crosslight import plugins
 from crosslight.errors import InputError
 from crosslight.experiments import storage
 from crosslight.experiments.config import Config, load_config
+from crosslight.files import read_bytes
+from crosslight.junction import PRESETS, Junction, make_junction
 
 FORMAT_VERSION = 1
 
@@ -34,6 +38,18 @@ def refuse_code(run: Path, specs: object) -> None:
         )
 
 
+def _differences(stored: Any, given: Any, key: str = "") -> Iterator[str]:
+    if isinstance(stored, dict) and isinstance(given, dict):
+        for name in stored | given:
+            yield from _differences(stored.get(name), given.get(name), f"{key}.{name}")
+    elif stored != given:
+        yield f"{key[1:]} is {stored!r} there, not {given!r}"
+
+
+def _digests(config: Config) -> dict[str, str]:
+    return {path: hashlib.sha256(read_bytes(Path(path))).hexdigest() for path in config.data_files()}
+
+
 class Run:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
@@ -42,6 +58,7 @@ class Run:
         self.config_file = self.folder / "config.yaml"
         self.weights_file = self.folder / "weights.safetensors"
         self.checkpoint_file = self.folder / "checkpoint.safetensors"
+        self.junction_folder = self.folder / "junction"
         self.curve_file = self.folder / "validation.csv"
         self.tensorboard_folder = self.folder / "tensorboard"
 
@@ -69,7 +86,26 @@ class Run:
         stored = self.config()
         if not trust_code:
             refuse_code(self.folder, stored.model_dump())
+            if not isinstance(stored.env.backend, str):  # its settings can name files to write
+                raise InputError(
+                    f"the run {self.folder} sets up its own backend, {stored.env.backend}: pass --trust-code"
+                )
         return load_config(self.config_file, overrides)
+
+    def junction(self) -> Junction:
+        """The one that it was trained on, whatever has happened to the original file since."""
+        named = self.config().env.junction
+        return make_junction(named if named in PRESETS else self.junction_folder / Path(named).name)
+
+    def require_same(self, config: Config) -> None:
+        differences = list(_differences(self.config().model_dump(), config.model_dump()))
+        if not differences:
+            stored = self.manifest().get("files", {})
+            differences = [
+                f"{path} has changed" for path, digest in _digests(config).items() if stored.get(path) != digest
+            ]
+        if differences:
+            raise InputError(f"{self.folder} was started with another config: {'; '.join(differences)}")
 
     def curve(self) -> pd.DataFrame | None:
         """The validation scores, if any were taken."""
@@ -87,7 +123,11 @@ class Run:
             raise InputError(f"{self.folder} already holds a run: continue it with --resume, or choose another --out")
         if self.folder.exists():
             names = {path.name for path in self.folder.iterdir() if not path.name.startswith(".")}
-            if config and names == {"config.yaml"} and self.config_file.read_bytes() == config.to_yaml().encode():
+            if (
+                config
+                and names - {"junction"} == {"config.yaml"}
+                and self.config_file.read_bytes() == config.to_yaml().encode()
+            ):
                 return
             if names:
                 raise InputError(f"{self.folder} is not empty: choose another --out")
@@ -95,7 +135,10 @@ class Run:
     def create(self, config: Config) -> None:
         self.require_unused(config)
         storage.write_text(self.config_file, config.to_yaml())
-        manifest = {"format_version": FORMAT_VERSION, "versions": versions()}
+        if config.env.junction not in PRESETS:
+            self.junction_folder.mkdir(exist_ok=True)
+            shutil.copyfile(config.env.junction, self.junction_folder / Path(config.env.junction).name)
+        manifest = {"format_version": FORMAT_VERSION, "versions": versions(), "files": _digests(config)}
         storage.write_text(self.manifest_file, json.dumps(manifest, indent=2) + "\n")
 
     @contextmanager

@@ -39,6 +39,7 @@ def require_free(folder: Path, names: Iterable[str], overwrite: bool) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """A hidden file to write. It takes the place of `path` only once it is whole and on disk."""
     partial = path.with_name(f".{path.name}.partial")
+    partial.unlink(missing_ok=True)  # it could be a link to some other file
     try:
         yield partial
         with partial.open("ab") as file:

@@ -14,17 +14,28 @@ from crosslight.errors import InputError
 from crosslight.experiments import storage
 from crosslight.experiments.config import Config
 from crosslight.experiments.seeds import Purpose, seeds_for
-from crosslight.generators import make_demand
+from crosslight.generators import Demand, make_demand
+from crosslight.generators.combine import Excerpt
+from crosslight.generators.demand import HOUR
+from crosslight.junction import make_junction
 
 # Unless the config or a file says otherwise: long enough to saturate, and short enough to see many demands.
 EPISODE_SECONDS = 1200
 
 
+def training_demand(config: Config) -> Demand:
+    """Like the tuned baselines, an agent does not get to see a list's own vehicles."""
+    demand = make_demand(config.env.demand).on(make_junction(config.env.junction))
+    return demand.redrawn() if config.training.redraw else demand
+
+
 class Trainer:
     def __init__(self, config: Config) -> None:
         self.config, settings, training = config, config.agent, config.training
-        demand = make_demand(config.env.demand)
-        seconds = config.env.episode_seconds or demand.seconds or EPISODE_SECONDS
+        demand, seconds = training_demand(config), config.env.episode_seconds
+        if seconds is None and (demand.seconds or 0) > HOUR:  # or a run could end before the afternoon begins
+            demand = Excerpt(demand, HOUR)
+        seconds = seconds or demand.seconds or EPISODE_SECONDS
         keywords: dict[str, Any] = dict(config.env) | {"demand": demand, "episode_seconds": seconds}
         self.batch = batch = Batch(training.num_envs, **keywords)
         phases = int(batch.action_space.n)
@@ -106,4 +117,7 @@ class Trainer:
             array[...] = snapshot[f"replay.{name}"]
         self.learner.restore(storage.group(snapshot, "learner"))
         self.batch.restore(storage.group(snapshot, "env"))
+        if self.config.env.backend != "emulator":  # another simulator's state is not in the checkpoint
+            self.replay.end_episodes()
+            self.batch.reset()
         torch.set_rng_state(torch.tensor(snapshot["trainer.torch_rng"]))

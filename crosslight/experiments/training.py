@@ -51,14 +51,6 @@ def _torch_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(usual)
 
 
-def _differences(stored: Any, given: Any, key: str = "") -> Iterator[str]:
-    if isinstance(stored, dict) and isinstance(given, dict):
-        for name in stored | given:
-            yield from _differences(stored.get(name), given.get(name), f"{key}.{name}")
-    elif stored != given:
-        yield f"{key[1:]} is {stored!r} there, not {given!r}"
-
-
 def _restore(run: Run, trainer: Trainer) -> dict[str, Any]:
     """Load the checkpoint, if there is one yet, and return the history stored with it."""
     if not run.checkpoint_file.exists():
@@ -117,8 +109,7 @@ def train(config: Config, out: str | Path, *, resume: bool = False, progress_bar
     run = Run(out)
     config.to_yaml()
     if resume and run.exists():
-        if differences := list(_differences(run.config().model_dump(), config.model_dump())):
-            raise InputError(f"{run.folder} was started with another config: {'; '.join(differences)}")
+        run.require_same(config)
     else:
         run.require_unused(config)
     with _torch_threads(config.training.threads):

@@ -8,13 +8,15 @@ from torch.utils.tensorboard import SummaryWriter
 
 from crosslight.agents import Controller
 from crosslight.experiments import storage
-from crosslight.experiments.comparison import REFERENCE, Comparison, make_controller, make_demands
+from crosslight.experiments.comparison import Comparison, make_controller, make_demands
 from crosslight.experiments.config import Config
+from crosslight.experiments.labels import REFERENCE, label
 from crosslight.experiments.rollout import Conditions
 from crosslight.experiments.run import Run
 from crosslight.experiments.seeds import Purpose, seeds_for
 from crosslight.experiments.statistics import Values, score
-from crosslight.generators import SUITE
+from crosslight.experiments.trainer import training_demand
+from crosslight.generators import SUITE, Fleet
 from crosslight.plugins import split
 
 BESIDE = ("fixed", "max-pressure", REFERENCE)
@@ -27,8 +29,10 @@ class Validation:
 
     def __init__(self, config: Config) -> None:
         env, settings = config.env, config.validation
-        general = split("demand", env.demand)[0] == "mixed"
-        demands = make_demands(settings.demands or (SUITE if general else [env.demand]))
+        name, given = split("demand", env.demand)
+        general, fleet = name == "mixed", {key: given[key] for key in Fleet.SETTINGS if key in given}
+        usual = {each: {"name": each, **fleet} for each in SUITE} if general else {label(name): training_demand(config)}
+        demands = make_demands(settings.demands or usual)
         conditions = Conditions(
             junction=env.junction,
             decision_interval=min(env.decision_interval, Conditions.decision_interval),

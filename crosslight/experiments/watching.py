@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from crosslight.errors import InputError
-from crosslight.experiments.comparison import REFERENCE, Comparison, make_demands
+from crosslight.experiments.comparison import Comparison, make_demands
 from crosslight.experiments.evaluation import gather, shared_conditions
+from crosslight.experiments.labels import REFERENCE
 from crosslight.experiments.recording import Human, Recording
 from crosslight.experiments.run import Run
 from crosslight.experiments.seeds import episode_seed

@@ -45,7 +45,7 @@ def load_agent(folder: str | Path, junction: str | Junction | None = None, *, tr
     if "about" not in arrays:
         raise InputError(f"{run.weights_file} does not hold an agent's weights")
     about = storage.to_json(arrays["about"])
-    batch = Batch(1, junction=junction or config.env.junction, observation=config.env.observation)
+    batch = Batch(1, junction=junction or run.junction(), observation=config.env.observation)
     wanted = _interface(batch)
     if wanted != {key: about[key] for key in wanted}:
         raise InputError(

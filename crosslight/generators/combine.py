@@ -85,3 +85,28 @@ class Sequence(Combination):
                 piece = part.arrivals(child(keys, index), max(begin, start) - begin, min(end, stop) - begin, threads)
                 pieces.append(piece._replace(times=piece.times + np.int32(begin)))
         return _merge(pieces)
+
+
+class Excerpt(Combination):
+    """A stretch of a longer demand, from a new random time in each episode."""
+
+    def __init__(self, demand: Demand, seconds: int, offset: int | None = None) -> None:
+        super().__init__([demand])
+        self.seconds, self._length, self._offset = seconds, seconds, offset
+
+    def _of(self, parts: list[Demand]) -> Demand:
+        return Excerpt(parts[0], self._length, self._offset)
+
+    @property
+    def is_random(self) -> bool:
+        return self._offset is None
+
+    def draw(self, rng: np.random.Generator, seconds: int) -> Demand:
+        whole = self.parts[0].seconds or seconds
+        offset = np.clip(rng.integers(-seconds // 2, whole - seconds // 2), 0, max(whole - seconds, 0))  # ends too
+        return Excerpt(realise(self.parts[0], rng, whole), self._length, int(offset))
+
+    def arrivals(self, keys: Keys, start: int, stop: int, threads: int = 1) -> Arrivals:
+        offset = self._offset or 0
+        arrivals = self.parts[0].arrivals(keys, start + offset, stop + offset, threads)
+        return arrivals._replace(times=arrivals.times - np.int32(offset))

@@ -11,8 +11,17 @@ from numpy.typing import NDArray
 from crosslight.errors import InputError, number, unknown
 from crosslight.generators.combine import Combination
 from crosslight.generators.demand import Demand, Keys
+from crosslight.generators.listed import VehicleList
 from crosslight.junction import APPROACHES, TURNS, Driver, Junction, Movement
-from crosslight.junction.arrivals import HASTE_SHIFT, KIND_BITS, KIND_SHIFT, Arrivals, no_such_movement
+from crosslight.junction.arrivals import (
+    ANY_TURN,
+    HASTE_SHIFT,
+    KIND_BITS,
+    KIND_SHIFT,
+    TURN_CODES,
+    Arrivals,
+    no_such_movement,
+)
 from crosslight.junction.parts import HEAVY
 from crosslight.plugins import with_settings
 from crosslight.randomness import chances, child
@@ -81,7 +90,8 @@ class Fleet(Combination):
         self.seconds, self.turns = demand.seconds, turns
         self.heavy_share = number("heavy_share", heavy_share, 0, 1)
         self.speed_spread = number("speed_spread", speed_spread, 0, 0.3)
-        self.driver = with_settings("driver", Driver, driver)() if isinstance(driver, Mapping) else driver
+        self._changes = vars(driver) if isinstance(driver, Driver) else dict(driver or {})
+        self.driver = with_settings("driver", Driver, self._changes)() if driver else None
 
     def _of(self, parts: list[Demand]) -> "Fleet":
         fleet = copy.copy(self)
@@ -89,7 +99,15 @@ class Fleet(Combination):
         return fleet
 
     def on(self, junction: Junction) -> Demand:
-        fleet = self._of([self.parts[0].on(replace(junction, driver=self.driver) if self.driver else junction)])
+        driver = replace(junction.driver, **self._changes)
+        inner = self.parts[0].on(replace(junction, driver=driver) if self.driver else junction)
+        if isinstance(inner, VehicleList):
+            if self.turns is not None and (inner.codes % TURN_CODES != ANY_TURN).all():
+                raise InputError("turns would change nothing: the file gives every vehicle's turn")
+            if (self.heavy_share or self.driver) and (inner.codes & KIND_BITS).all():
+                raise InputError("heavy_share and driver would change nothing: the file describes every vehicle")
+        fleet = self._of([inner])
+        fleet.driver = self.driver and driver
         if isinstance(self.turns, Mapping):
             fleet.turns = _shares(self.turns, junction)
         return fleet

@@ -96,5 +96,6 @@ def read_roadnet(path: Path) -> Junction:
                 continue
             rank = {movement: _PRIORITY.index(movement.turn) for movement in green}
             yielding = [one for one in green if any(rank.get(other, -1) > rank[one] for other in conflicts[one])]
+            yielding.sort(key=rank.__getitem__, reverse=True)
             phases.append(Phase(tuple(one for one in green if one not in yielding), tuple(yielding)))
         return Junction(path.stem, arms, tuple(phases), **timings)

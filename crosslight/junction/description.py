@@ -10,6 +10,7 @@ from crosslight.junction.parts import APPROACHES, TURNS, Arm, Driver, Movement, 
 
 MAX_PHASES = 16
 CORNER_RADIUS = 4.0  # m
+FIXED_GREEN = 30  # s for each phase, in a plan that nobody has tuned
 USUAL_SHARES = {"through": 0.7, "left": 0.15, "right": 0.15}
 
 
@@ -36,9 +37,8 @@ class Junction:
             ]
             object.__setattr__(self, "cycle", tuple(itertools.compress(itertools.count(), new)))
         self._check_cycle()
-        whole_number("yellow", self.yellow, 1, 10)
-        whole_number("all_red", self.all_red, 0, 10)
-        whole_number("min_green", self.min_green, 1, 120)
+        for name, low, high in (("yellow", 1, 10), ("all_red", 0, 10), ("min_green", 1, 120)):
+            object.__setattr__(self, name, whole_number(name, getattr(self, name), low, high))
         shortest_cycle = len(self.cycle) * (self.clearance + self.min_green)
         whole_number("with this cycle, starvation_limit", self.starvation_limit, shortest_cycle + self.clearance, 3600)
 
@@ -63,13 +63,12 @@ class Junction:
             for movement in phase.movements:
                 if movement not in self.movements:
                     raise unknown(f"movement in phase {index}:", str(movement), map(str, self.movements))
-            for group, fault in ((phase.green, "priority green"), (phase.yielding, "a yielding green")):
-                for one, other in itertools.combinations(group, 2):
-                    if other in self.conflicts[one]:
-                        raise InputError(
-                            f"phase {index} gives {fault} to both {one} and {other}, which conflict: "
-                            "let just one of them yield, or move it to another phase"
-                        )
+            for one, other in itertools.combinations(phase.green, 2):
+                if other in self.conflicts[one]:
+                    raise InputError(
+                        f"phase {index} gives priority green to both {one} and {other}, which conflict: "
+                        "let one of them yield, or move it to another phase"
+                    )
         for movement in self.movements:
             if not any(movement in phase.movements for phase in self.phases):
                 raise InputError(f"no phase serves {movement}")
@@ -78,8 +77,8 @@ class Junction:
                     raise InputError(f"{movement} yields to {other} in one phase, and the other way round in another")
 
     def _check_cycle(self) -> None:
-        for index in self.cycle:
-            whole_number("a phase of the cycle", index, 0, len(self.phases) - 1)
+        cycle = tuple(whole_number("a phase of the cycle", index, 0, len(self.phases) - 1) for index in self.cycle)
+        object.__setattr__(self, "cycle", cycle)
         if len(set(self.cycle)) < len(self.cycle):
             raise InputError(f"the cycle {list(self.cycle)} repeats a phase")
         for movement in self.movements:
@@ -102,10 +101,12 @@ class Junction:
 
     @cached_property
     def yields_to(self) -> dict[Movement, set[Movement]]:
-        return {
-            movement: {other for phase in self.phases if movement in phase.yielding for other in phase.green} & foes
-            for movement, foes in self.conflicts.items()
-        }
+        """A yielding movement gives way to the conflicting ones that come before it in a phase."""
+        ahead: dict[Movement, set[Movement]] = {movement: set() for movement in self.movements}
+        for phase in self.phases:
+            for movement in phase.yielding:
+                ahead[movement] |= set(phase.movements[: phase.movements.index(movement)]) & self.conflicts[movement]
+        return ahead
 
     @property
     def clearance(self) -> int:

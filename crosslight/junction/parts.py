@@ -42,7 +42,10 @@ class Arm:
         number(f"the length of the {self.name} arm (m)", self.length, 20, 2000)
         number(f"the speed on the {self.name} arm (m/s)", self.speed, 1, 40)
         whole_number(f"the number of lanes on the {self.name} arm", len(self.lanes), 0, MAX_LANES_PER_ARM)
-        whole_number(f"exit_lanes of the {self.name} arm", self.exit_lanes, 0 if self.lanes else 1, MAX_LANES_PER_ARM)
+        exits = whole_number(
+            f"exit_lanes of the {self.name} arm", self.exit_lanes, 0 if self.lanes else 1, MAX_LANES_PER_ARM
+        )
+        object.__setattr__(self, "exit_lanes", exits)
         for turns in self.lanes:
             if not turns:
                 raise InputError(f"a lane of the {self.name} arm allows no turn")
@@ -60,7 +63,7 @@ class Arm:
 
 class Phase(NamedTuple):
     green: tuple[Movement, ...]  # with priority
-    yielding: tuple[Movement, ...] = ()  # green too, but giving way to those
+    yielding: tuple[Movement, ...] = ()  # green too, but each gives way to all before it
 
     @property
     def movements(self) -> tuple[Movement, ...]:

@@ -100,7 +100,5 @@ def lane_table(tables: NDArray[np.void]) -> NDArray[np.void]:
 
 
 def green_lanes(tables: NDArray[np.void]) -> NDArray[np.bool_]:
-    """[phase, lane]: whether the phase serves the whole lane or, if no phase does, any part of it."""
-    phases, lanes = tables[0]["phases"][: tables[0]["phase_count"], None], lane_table(tables)["movements"]
-    whole = phases & lanes == lanes
-    return np.where(whole.any(axis=0), whole, phases & lanes != 0)
+    """[phase, lane]: whether the phase serves a movement of the lane."""
+    return tables[0]["phases"][: tables[0]["phase_count"], None] & lane_table(tables)["movements"] != 0

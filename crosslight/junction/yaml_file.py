@@ -53,7 +53,11 @@ def _arms(value: Any) -> tuple[Arm, ...]:
     }
     lanes = {}
     for name, arm in given.items():
-        if "lanes" not in arm or isinstance(arm["lanes"], int):
+        if (
+            "lanes" not in arm
+            or isinstance(arm["lanes"], int)
+            or (isinstance(arm["lanes"], str) and "," in arm["lanes"])
+        ):
             raise InputError(f"arms.{name}.lanes must list each lane's turns, as in [left, through+right]")
         lanes[name] = tuple(map(_turns, _list(arm["lanes"])))
     arms = []

@@ -8,7 +8,7 @@ import jinja2
 import numpy as np
 
 from crosslight.experiments import storage
-from crosslight.experiments.comparison import label
+from crosslight.experiments.labels import label
 from crosslight.experiments.recording import Recording
 from crosslight.experiments.results import Results
 from crosslight.experiments.rollout import DRAIN_SECONDS

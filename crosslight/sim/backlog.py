@@ -17,7 +17,7 @@ from crosslight.junction.arrivals import (
 )
 from crosslight.junction.tables import ABSENT, IGNORED, MAX_LANES
 from crosslight.sim.simd import WIDTH, Mask, load, pop_column, to_bits
-from crosslight.sim.state import HALTING_SPEED, NEVER, State, add, kind_number
+from crosslight.sim.state import HALTING_SPEED, NEVER, State, add, kind_number, with_slots
 
 
 @inline
@@ -130,6 +130,7 @@ def schedule(state: State, envs: NDArray[np.int64], arrivals: Arrivals, threads:
     """Give each of `envs` its arrivals. The state that comes back has larger rings if they called for it."""
     done = np.zeros(len(envs), np.int64)
     kinds = np.array([0, *(kind_number(state.kinds, driver) for driver in arrivals.drivers)])
+    state = with_slots(state) if arrivals.drivers else state
     while True:
         _append_all.on(threads)(state, envs, arrivals.counts, arrivals.times, arrivals.codes, kinds, done)
         stuck = np.flatnonzero(done < arrivals.counts)

@@ -174,7 +174,7 @@ def _enter(state: State, block_index: int, lane_index: int, waiting: Mask, gener
     gap, desired = load(lane.last_rear) - build.gap, min(layout.speed * factor, build.top_speed)
     room = gap + braking_distance(load(lane.last_speed), max(load(lane.last_deceleration), build.deceleration))
     speed = min(safe_speed(min(room, layout.stop_line), build.deceleration, build.tau), desired)
-    entering = to_bits(waiting & (gap >= 0) & (load(lane.count) + 1 < state.slots.shape[2]))
+    entering = to_bits(waiting & (gap >= 0))
     while entering:
         column, entering = pop_column(entering)
         slot = admit(state, block_index, lane_index, column, 0.0, speed[column])

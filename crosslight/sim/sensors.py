@@ -9,10 +9,9 @@ from crosslight.sim.noise import mix, uniform
 from crosslight.sim.simd import WIDTH, Mask, Vector, convert, from_bits, load, pop_column, store, where
 from crosslight.sim.state import NOBODY, State, columns, copy_vehicles, deepest_slot, update
 
-NO_READING, COUNTS, LANE_COUNTS, LANES = range(4)  # values of the setting `reading`
+NO_READING, COUNTS, LANE_COUNTS, LANES, LANES_AND_WAITS = range(5)  # values of the setting `reading`
 
 COUNT_RANGE = 60.0  # m before the stop line
-MAX_CELLS = 30  # along each approach lane
 CELL_LENGTH = 10.0  # m
 LONGEST_AGE = 60.0  # s; an older green reads the same
 PHANTOM = 2**31 - MAX_LANES  # the id of a false detection, less its lane
@@ -102,9 +101,9 @@ def _read_cells(state: State, block_index: int, lane_index: int, cells: int, out
 
 
 @inline
-def _read_lanes(state: State, block_index: int, out: NDArray[np.float32]) -> None:
+def _read_lanes(state: State, block_index: int, out: NDArray[np.float32], waits: bool) -> None:
     tables, signal = state.tables[0], state.blocks[block_index].signal
-    feature = out.shape[1] - tables.phase_count - 2
+    feature = out.shape[1] - tables.phase_count - 2 - waits * tables.movement_count
     for lane_index in range(tables.lane_count):
         _read_cells(state, block_index, lane_index, feature // (2 * tables.lane_count), out)
     for phase in range(tables.phase_count):
@@ -113,6 +112,9 @@ def _read_lanes(state: State, block_index: int, out: NDArray[np.float32]) -> Non
     _write(state, block_index, out, feature, min(convert(load(signal.age), f32) / LONGEST_AGE, 1))
     change = convert(load(signal.change), f32) / (tables.yellow + tables.all_red)
     _write(state, block_index, out, feature + 1, change)
+    for movement in range(waits * tables.movement_count):
+        waited = convert(load(signal.waited[movement]), f32) / tables.starvation_limit
+        _write(state, block_index, out, feature + 2 + movement, min(waited, 1))
 
 
 @inline
@@ -122,8 +124,8 @@ def take_reading(state: State, block_index: int, out: NDArray[np.float32]) -> No
         _detect(state, block_index)
     if settings.reading in (COUNTS, LANE_COUNTS):
         _read_counts(state, block_index, out, settings.reading == LANE_COUNTS)
-    elif settings.reading == LANES:
-        _read_lanes(state, block_index, out)
+    elif settings.reading in (LANES, LANES_AND_WAITS):
+        _read_lanes(state, block_index, out, settings.reading == LANES_AND_WAITS)
 
 
 @kernel
@@ -134,15 +136,20 @@ def count_vehicles(state: State, near: float, far: float, below: float, out: NDA
 
 
 @kernel
-def survey(state: State, nearest: NDArray[np.float32], longest_wait: NDArray[np.float32]) -> None:
-    """Before each stop line: the distance of the nearest vehicle, and the longest that any has stood."""
+def survey(
+    state: State, nearest: NDArray[np.float32], movement: NDArray[np.float32], longest_wait: NDArray[np.float32]
+) -> None:
+    """Before each stop line: the distance and movement of the nearest vehicle, and the longest that any has stood."""
     for block_index in range(len(state.blocks)):
         for lane_index in range(state.tables[0].lane_count):
             stop_line = state.tables[0].lanes[lane_index].stop_line
-            distance, wait = convert(np.inf, f32), convert(0, i32)
+            distance, way, wait = convert(np.inf, f32), convert(0, i32), convert(0, i32)
             for slot in state.seen[block_index, lane_index, : seen_depth(state, block_index, lane_index)]:
                 there = _approaching(slot, stop_line)
-                distance = where(there, min(distance, stop_line - load(slot.position)), distance)
+                nearer = there & (stop_line - load(slot.position) < distance)
+                distance = where(nearer, stop_line - load(slot.position), distance)
+                way = where(nearer, load(slot.movement), way)
                 wait = where(there, max(wait, load(slot.wait)), wait)
             _write(state, block_index, nearest, lane_index, distance)
+            _write(state, block_index, movement, lane_index, way)
             _write(state, block_index, longest_wait, lane_index, wait)

@@ -5,6 +5,7 @@ A rule therefore moves a whole block at once, and the block stays in the cache f
 Irregular events (a vehicle enters, the phase changes) are gathered into a mask and handled column by column.
 """
 
+import math
 from dataclasses import asdict, fields
 from typing import Any, NamedTuple
 
@@ -154,12 +155,7 @@ def allocate(junction: Junction, settings: NDArray[np.void], num_envs: int, keep
     kind_number(kinds, junction.driver)
     lanes, tracks = tables[0]["lane_count"], tables[0]["track_count"]
     block_count = -(-num_envs // WIDTH)
-    # A jam, a vehicle at either end, and a spare that holds a false detection.
-    slot_count = int(tables[0]["movements"]["end"].max() / (junction.driver.length + junction.driver.gap)) + 4
-    slot_shape = (block_count, tracks, slot_count)
-    require_memory(f"{num_envs:,} envs", 2 * int(np.prod(slot_shape)) * SLOT.itemsize, "use fewer")
-    slots = aligned_zeros(slot_shape, SLOT)
-    noisy = settings[0]["missed"] > 0 or settings[0]["false"] > 0
+    slots = aligned_zeros((block_count, tracks, 0), SLOT)
     state = State(
         tables,
         settings,
@@ -167,13 +163,31 @@ def allocate(junction: Junction, settings: NDArray[np.void], num_envs: int, keep
         aligned_zeros((block_count,), BLOCK),
         aligned_zeros((block_count, tracks), LANE),
         slots,
-        aligned_zeros(slot_shape, SLOT) if noisy else slots,
+        slots,
         np.zeros((num_envs, lanes, 1), ARRIVAL),
         np.zeros((num_envs, lanes, int(keep_trips)), OUTCOME),
     )
     state.lanes["next_arrival"] = NEVER
-    state.slots["id"], state.slots["speed_factor"] = NOBODY, 1
-    return state
+    return with_slots(state)
+
+
+def with_slots(state: State, count: int | None = None) -> State:
+    """With `count` slots on each track; by default, enough for the smallest kind of vehicle known so far."""
+    if count is None:  # a jam, a vehicle at either end, and a spare that holds a false detection
+        spacing = (state.kinds[0]["length"] + state.kinds[0]["gap"]).min()
+        count = int(state.tables[0]["movements"]["end"].max() / spacing) + 4
+    *outer, had = state.slots.shape
+    if count == had:
+        return state
+    require_memory(f"{len(state.schedule):,} envs", 2 * math.prod(outer) * count * SLOT.itemsize, "use fewer")
+    slots = aligned_zeros((*outer, count), SLOT)
+    slots["id"], slots["speed_factor"] = NOBODY, 1
+    slots[:, :, :had] = state.slots[:, :, :count]
+    if state.settings[0]["missed"] == state.settings[0]["false"] == 0:
+        return state._replace(slots=slots, seen=slots)
+    seen = aligned_zeros(slots.shape, SLOT)
+    seen[:, :, :had] = state.seen[:, :, :count]
+    return state._replace(slots=slots, seen=seen)
 
 
 def per_env(field: NDArray[Any], num_envs: int) -> NDArray[Any]:

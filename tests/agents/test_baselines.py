@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from crosslight.agents.baselines import BASELINES, Actuated, Fixed, Greedy, LongestWait, MaxPressure, Sotl, Webster
+from crosslight.errors import InputError
 from crosslight.experiments.evaluation import evaluate
 from crosslight.generators import Constant, VehicleList
+from crosslight.junction import APPROACHES, Arm, Junction, Movement, Phase
 from crosslight.junction.moment import GREEN
 from tests.helpers import JUNCTIONS, LOPSIDED, PERFECT, finish, hold, started
 
@@ -101,3 +103,24 @@ def test_each_baseline_serves_any_junction_and_treats_envs_apart(name, junction)
     alone = finish(started(seed=17, **settings), BASELINES[name]())
     assert not together["unfinished"].any()
     assert alone["delay_mean"] == together["delay_mean"][17]
+
+
+@pytest.mark.parametrize("name", ["actuated", "greedy", "longest-wait", "max-pressure", "sotl"])
+def test_a_shared_lane_calls_for_its_first_vehicles_phase(name):
+    arms = tuple(Arm(each, lanes=(("left", "through"),)) for each in APPROACHES)
+    roads = (APPROACHES[::2], APPROACHES[1::2])
+    phases = tuple(
+        Phase(tuple(Movement(each, turn) for each in road)) for road in roads for turn in ("through", "left")
+    )
+    demand = VehicleList([0, 3], "north", ["left", "through"])
+    metrics = finish(
+        started(junction=Junction("shared", arms, phases), demand=demand, drain_seconds=300), BASELINES[name]()
+    )
+    assert metrics["switches"] == 2
+    assert metrics["wait_max"] < 45
+
+
+@pytest.mark.parametrize("spec", [{"name": "fixed", "green": [9, 9, 9]}, {"name": "actuated", "gap": float("nan")}])
+def test_bad_settings_are_refused(spec):
+    with pytest.raises(InputError, match="must be"):
+        evaluate([], [spec], ["light"], episodes=1, progress_bar=False)

@@ -50,6 +50,7 @@ def test_evaluate_plays_every_baseline_on_the_suite_by_default(tmp_path, capsys)
         ("train --set env.demand.name=constant --set env.demand.rate=-5", "rate must be a number from 0"),
         ("train --set env.demand.name=constant --set env.demand.rate=.nan", "not nan"),
         ("train --set agent.replay_size=1e12 --set training.steps=1e12", "GB is free"),
+        ("train --resume", "out is not a run"),
         ("train --seed -1", "seed"),
         ("evaluate nowhere", "nowhere is not a run"),
         ("evaluate --controllers actuted", "did you mean 'actuated'"),
@@ -82,3 +83,15 @@ def test_a_file_in_the_way_of_out_is_left_alone(command, tmp_path, capsys):
     assert main([command, "--out", str(tmp_path / "notes" / "below")]) == 2
     assert "is a file, not a folder" in capsys.readouterr().err
     assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_demands_can_have_settings_and_files_can_share_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for day in ("monday", "friday"):
+        Path(day).mkdir()
+        Path(day, "a.csv").write_text("time,approach\n1,north\n")
+    demands = "monday/a.csv, {name: constant, rate: {east: 0, west: 0}},friday/a.csv"
+    assert main(["evaluate", "--demand", demands, "--controllers", "fixed", "--episodes", "1", "--out", "out"]) == 0
+    table = pd.read_csv("out/results.csv")
+    assert table["demand"].tolist()[::2] == ["monday/a.csv", "friday/a.csv"]
+    assert table["vehicles"].tolist() == [1, 0, 1]

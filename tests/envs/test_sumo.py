@@ -16,9 +16,11 @@ from crosslight import ENV_ID
 from crosslight.agents.baselines import Actuated, Fixed
 from crosslight.cli import main
 from crosslight.envs.backends.sumo.network import network_xml
-from crosslight.envs.metrics import trips
+from crosslight.envs.metrics import episode_metrics, trips
 from crosslight.errors import InputError
+from crosslight.experiments.config import load_config
 from crosslight.experiments.evaluation import evaluate
+from crosslight.experiments.trainer import Trainer
 from crosslight.generators import VehicleList
 from crosslight.junction import Driver
 from tests.helpers import JUNCTIONS, PERFECT, finish, started, write_cityflow
@@ -155,3 +157,19 @@ def test_a_missing_extra_gets_the_command_that_installs_it(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install '\.\[sumo\]'"):
         gym.make(ENV_ID, backend="sumo")
+
+
+def test_training_on_sumo_resumes_with_fresh_episodes():
+    config = load_config(None, ["env.backend=sumo", "env.demand=oversaturated", "training.steps=9000"])
+    first, second = Trainer(config), Trainer(config)
+    for _ in range(60):
+        first.step()
+    second.restore(first.snapshot())
+    for _ in range(40):
+        second.step()
+    assert second.batch.traffic.time.tolist() == [80] * 4
+    assert not episode_metrics(second.batch.traffic)["removed"].any()
+    assert second.replay.steps.last[59].all()
+    first.batch.close(), second.batch.close()
+    with pytest.raises(InputError, match="num_envs on this backend"):
+        gym.make_vec(ENV_ID, 256, backend="sumo")

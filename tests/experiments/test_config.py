@@ -40,6 +40,7 @@ def test_paths_start_from_the_configs_folder_or_for_overrides_the_current_one(tm
     config = load(
         tmp_path, "env: {demand: {name: sum, parts: [a.csv, light]}, reward: r.py:f}", "env.observation=o.py:g"
     )
+    assert load_config(None, ["env.demand.name=b.csv"]).data_files() == [f"{Path.cwd()}/b.csv"]
     assert config.env.demand["parts"] == [str(tmp_path / "a.csv"), "light"]
     assert (config.env.reward, config.env.observation) == (f"{tmp_path}/r.py:f", f"{Path.cwd()}/o.py:g")
 

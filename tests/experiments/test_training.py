@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from crosslight.agents.baselines import Fixed
 from crosslight.errors import InputError
 from crosslight.experiments import storage
 from crosslight.experiments.config import load_config
@@ -16,8 +17,11 @@ from crosslight.experiments.evaluation import evaluate
 from crosslight.experiments.run import Run
 from crosslight.experiments.trainer import Trainer
 from crosslight.experiments.training import train
+from crosslight.experiments.validation import Validation
 from crosslight.experiments.weights import load_agent, trained_steps
-from tests.helpers import TINY_RUN
+from crosslight.junction import make_junction
+from crosslight.sim.state import per_env
+from tests.helpers import TINY_RUN, write_cityflow
 
 INTERRUPTIBLE = [*TINY_RUN, "training.steps=32000", "training.checkpoint_seconds=0.05", "env.missed_detections=0.1"]
 
@@ -223,3 +227,41 @@ def test_a_camera_run_that_cannot_work_is_refused_before_it_starts(tmp_path, ove
     with pytest.raises(InputError, match=message):
         trained(tmp_path / "run", *CAMERA, "training.steps=1e9", override)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_run_keeps_its_junction_and_notices_changed_files(tmp_path):
+    files = write_cityflow(tmp_path)
+    overrides = [f"env.{key}={path}" for key, path in files.items()]
+    run, junction = Run(trained(tmp_path / "run", *overrides, "training.steps=100")), make_junction(files["junction"])
+    write_cityflow(tmp_path, lambda net, flows: flows.pop())
+    with pytest.raises(InputError, match=r"flow\.json has changed"):
+        train(run.config(), run.folder, resume=True)
+    (tmp_path / "roadnet.json").unlink()
+    results = evaluate(run.folder, [], ["light"], episodes=1, episode_seconds=60, progress_bar=False)
+    assert results.comparison.junction == junction
+
+
+def test_training_meets_all_of_a_long_file_but_none_of_its_own_vehicles(tmp_path):
+    evening = "".join(f"{time},west\n" for time in range(80_000, 86_400, 10))
+    (tmp_path / "day.csv").write_text(f"time,approach\n{evening}")
+    batch = Trainer(load_config(None, [f"env.demand={tmp_path}/day.csv", "training.steps=1000"])).batch
+    scheduled = per_env(batch.traffic.state.lanes["scheduled"], 256)[:, 3]
+    assert set(batch.horizons) == {3600}
+    assert 5 < (scheduled > 60).sum() < 50
+    assert len(set(scheduled[scheduled > 100])) > 3  # the list itself has 120 in any twenty minutes
+
+
+def test_validation_has_the_training_fleet():
+    config = load_config(None, ["env.demand.heavy_share=1", "validation.episodes=1"])
+    assert Validation(config)(Fixed())["agent"]["delay/uniform"] > 30  # cars lose 18 s
+
+
+def test_a_stored_run_cannot_overwrite_other_files(run, tmp_path):
+    notes = tmp_path / "notes.txt"
+    notes.write_text("mine")
+    (run.folder / ".validation.csv.partial").symlink_to(notes)
+    storage.write_text(run.curve_file, "steps")
+    run.config_file.write_text(f"env: {{backend: {{name: sumo, tripinfo: {notes}}}}}")
+    with pytest.raises(InputError, match="--trust-code"):
+        run.config_to_resume([], trust_code=False)
+    assert notes.read_text() == "mine"

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,7 +8,7 @@ from crosslight.envs.metrics import trips
 from crosslight.errors import InputError
 from crosslight.generators import DEMANDS, Constant, Demand, Sequence, Sum, VehicleList, make_demand
 from crosslight.junction import make_junction
-from tests.helpers import arrivals, finish, hold, started
+from tests.helpers import PERFECT, arrivals, finish, hold, started
 
 
 def hourly_counts(demand, episodes=64, seconds=3600):
@@ -234,3 +236,11 @@ def test_mixed_follows_the_junctions_capacity():
 def test_demand_that_does_not_fit_the_junction_is_refused_by_name(junction, spec, message):
     with pytest.raises(InputError, match=message):
         started(junction=junction, demand=spec)
+
+
+def test_a_demands_driver_changes_the_junctions_and_small_vehicles_get_their_room():
+    demand = {"name": "constant", "rate": {"east": 5000}, "driver": {"length": 2, "gap": 0.5}}
+    batch = started(junction=replace(PERFECT, starvation_limit=999), demand=demand)
+    hold(batch, 0, 150)
+    assert batch.traffic.approaching()[0, 1] == 60
+    assert set(batch.traffic.state.kinds[0]["sigma"][batch.traffic.vehicles("kind")[0, 1, :60]]) == {0}

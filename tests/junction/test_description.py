@@ -52,7 +52,6 @@ def test_movements_conflict_exactly_where_their_paths_meet(junction):
     ("change", "message"),
     [
         ({"phases": (Phase((NORTH, EAST)), CROSS.phases[1])}, "priority green to both north through and east through"),
-        ({"phases": (Phase((), (NORTH, EAST)), *CROSS.phases)}, "yielding green to both"),
         ({"phases": (Phase((NORTH,), (EAST,)), Phase((EAST,), (NORTH,)), *CROSS.phases)}, "other way round"),
         ({"phases": (Phase((NORTH,)), CROSS.phases[1])}, "no phase serves south through"),
         ({"phases": (Phase((Movement("north", "left"),)), CROSS.phases[1])}, "north left"),

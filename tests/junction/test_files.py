@@ -52,6 +52,7 @@ def test_the_example_has_its_units_and_exit_lanes():
         ("green: [south]", "green: [north]", "phase 2: unknown arm 'north'"),
         ("green: [south]", "gren: [south]", "did you mean 'green'"),
         ("[left, through]", "[through, left]", "cross each other"),
+        ("{lanes: [left, through]}", "\n    lanes: left, through", "must list each lane's turns"),
         ("[left, through]", "2", "must list each lane's turns"),
         ("[left+right]", "[left+through]", "south through leads to the north arm"),
         ("[left+right]}", "[left+right], speed: 50}", r"speed on the south arm \(m/s\)"),
@@ -74,6 +75,26 @@ def test_a_roadnet_becomes_arms_and_phases_without_its_clearance(tmp_path):
     assert junction.arm("west").lanes == (("left",), ("through", "right"))
     assert (len(junction.phases), junction.yellow, junction.all_red) == (4, 3, 3)
     assert junction.phases[1] == ((("north", "through"), ("south", "through")), (("west", "right"),))
+
+
+def test_a_two_phase_roadnet_ranks_its_yielding_turns(tmp_path):
+    def narrow(net, flows):
+        for road in net["roads"]:
+            road["lanes"] = road["lanes"][:1]
+        stages = ([], [0, 1, 4, 5, 8], [2, 3, 6, 7])
+        net["intersections"][0]["trafficLight"]["lightphases"] = [
+            {"time": 5, "availableRoadLinks": each} for each in stages
+        ]
+
+    yields_to = make_junction(write_cityflow(tmp_path, narrow)["junction"]).yields_to
+    assert (yields_to["west", "right"], yields_to["east", "left"]) == ({("east", "left")}, {("west", "through")})
+
+
+def test_settings_that_a_flow_file_would_ignore_are_refused(tmp_path):
+    files = write_cityflow(tmp_path)
+    for setting in ({"heavy_share": 0.5}, {"turns": {"left": 0.5}}):
+        with pytest.raises(InputError, match="would change nothing"):
+            started(junction=files["junction"], demand={"name": files["demand"], **setting})
 
 
 def test_a_flow_file_brings_its_vehicles_and_their_parameters(tmp_path):

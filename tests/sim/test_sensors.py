@@ -64,3 +64,12 @@ def test_readings_stay_in_their_space_in_a_noisy_jam(observation):
     for step in range(200):
         hold(batch, step // 60 % 2, 1)
         assert all(reading in batch.observation_space for reading in batch.observe(batch.traffic))
+
+
+def test_lanes_can_reach_further_and_show_how_long_each_movement_has_waited():
+    observation = {"name": "lanes", "cells": 20, "waits": True}
+    batch = started(demand=VehicleList([0, 99], "east"), observation=observation)
+    hold(batch, 0, 30)
+    reading = batch.observe(batch.traffic)[0]
+    assert len(reading) == 4 * 40 + 4 + 4
+    assert reading[-4:] * 90 == pytest.approx([0, batch.traffic.longest_wait()[0, 1] - 1, 0, 0])

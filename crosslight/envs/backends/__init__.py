@@ -8,7 +8,7 @@ from crosslight.envs.backends.emulator import Emulator
 from crosslight.envs.backends.engine import Engine
 from crosslight.envs.backends.outside import Backend, Outside, Report
 from crosslight.envs.backends.sumo.backend import Sumo
-from crosslight.errors import InputError
+from crosslight.errors import InputError, whole_number
 from crosslight.junction import Junction
 from crosslight.sim.seam import VEHICLE
 
@@ -24,4 +24,5 @@ def make_engine(spec: Any, junction: Junction, num_envs: int, threads: int) -> E
         return Emulator(threads)
     if not isinstance(first, Backend):
         raise InputError(f"a backend is a name or a subclass of Backend, not {spec!r}")
+    whole_number("num_envs on this backend", num_envs, 1, first.max_envs or num_envs)
     return Outside([first, *(plugins.build("backend", spec, BACKENDS, junction) for _ in range(num_envs - 1))])

@@ -29,6 +29,7 @@ class Report(NamedTuple):
 class Backend(ABC):
     """Moves the vehicles of one junction. Signal, backlog, delay, observations and rewards are not its job."""
 
+    max_envs: int | None = None  # that a batch may have
     keeps_backlog = False  # if true, `step` is given each vehicle once, as it arrives, to let in when it can
 
     def __init__(self, junction: Junction) -> None:

@@ -2,7 +2,7 @@
 
 import pygame
 
-from crosslight.experiments.comparison import REFERENCE
+from crosslight.experiments.labels import reference_among
 from crosslight.experiments.recording import Recording
 from crosslight.reports.playback.chart import WINDOW, draw_chart
 from crosslight.reports.playback.panel import HEADER, draw_legend, draw_panel
@@ -39,9 +39,9 @@ class Board:
         return max(max(each.horizon, len(each.seconds) + (not each.ended)) for each in self.recordings)
 
     def scores(self, second: int) -> dict[str, float]:
-        """Each controller's delay so far over the reference's: `actuated-tuned`, or else the last."""
+        """Each controller's delay so far over the reference's."""
         delays = {each.name: each.at(second).delay_mean for each in self.recordings}
-        reference = delays.get(REFERENCE, delays[self.recordings[-1].name])
+        reference = delays[reference_among(list(delays))]
         return {name: delay / reference for name, delay in delays.items()} if reference and len(delays) > 1 else {}
 
     def _draw_charts(self, second: int) -> None:

@@ -69,6 +69,7 @@ def _release(session: Any, folder: tempfile.TemporaryDirectory[str], owner: int)
 class Sumo(Backend):
     """With a `program`, SUMO runs the lights itself. `tripinfo` is a file for SUMO's record of the latest episode."""
 
+    max_envs = 64  # each but the first is a process
     keeps_backlog = True  # so that SUMO's own departDelay is whole
 
     def __init__(self, junction: Junction, program: str | None = None, tripinfo: str | None = None) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from crosslight.junction import Junction, Movement
-from crosslight.junction.description import CORNER_RADIUS
+from crosslight.junction.description import CORNER_RADIUS, FIXED_GREEN
 from crosslight.junction.geometry import course, on_arm
 from crosslight.junction.links import Link
 from crosslight.junction.moment import GREEN, RED, YELLOW
@@ -19,7 +19,6 @@ from crosslight.junction.parts import LANE_WIDTH
 CENTRE = "centre"
 # Exit roads are this much longer than the arm, so that a vehicle can still be read in the second in which it ends.
 OVERRUN = 70.0  # m
-FIXED_GREEN = 30  # s
 MAX_GREEN = 50  # s, for SUMO's adaptive programs; its own default
 
 Stage = tuple[list[int], int, dict[str, int]]  # each movement's light; the phase that is or comes; SUMO's timings
