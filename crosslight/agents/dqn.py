@@ -84,7 +84,11 @@ class Learner:
             judge = self.target(later)
             chooser = self.online(later) if settings.double else judge
             targets = td_targets(reward * settings.reward_scale, discount, chooser, judge, mask)
-        loss = nn.functional.smooth_l1_loss(self.online(observation).gather(1, action[:, None]).squeeze(1), targets)
+        values = self.online(observation)
+        taken = values.gather(1, action[:, None]).squeeze(1)
+        if settings.action_gap:  # advantage learning (Bellemare et al., 2016)
+            targets -= settings.action_gap * (values.amax(dim=1) - taken).detach()
+        loss = nn.functional.smooth_l1_loss(taken, targets)
         self.optimiser.zero_grad()
         loss.backward()
         self.optimiser.param_groups[0]["lr"] = learning_rate

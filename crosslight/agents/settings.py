@@ -14,6 +14,7 @@ class DqnSettings(Settings):
     n_step: int = Field(default=5, ge=1, le=100)
     gamma: float = Field(default=0.95, ge=0, lt=1)
     reward_scale: float = Field(default=0.1, gt=0, le=1e6)
+    action_gap: float = Field(default=0, ge=0, lt=1)
     learning_rate: float = Field(default=2e-3, gt=0, le=1)
     final_learning_rate: float = Field(default=2e-5, ge=0, le=1)
     batch_size: int = Field(default=256, ge=1, le=65_536)

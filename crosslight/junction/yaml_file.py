@@ -10,7 +10,11 @@ from crosslight.junction.description import Junction
 from crosslight.junction.parts import APPROACHES, TURN_NAMES, TURNS, Arm, Driver, Movement, Phase
 from crosslight.junction.tables import TIMINGS
 
-_UNITS = {"length": {"m": 1.0, "ft": 0.3048}, "speed": {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704}}
+_UNITS = {
+    "length": {"m": 1.0, "ft": 0.3048},
+    "speed": {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704},
+    "time": {"s": 1.0},
+}
 
 
 def _mapping(what: str, value: Any, keys: tuple[str, ...]) -> dict[str, Any]:
@@ -64,7 +68,7 @@ def _arms(value: Any) -> tuple[Arm, ...]:
     for name in sorted(given, key=APPROACHES.index):
         feeding = [(source, turn) for source in given for turn in TURNS if Movement(source, turn).exit == name]
         widest = max(sum(turn in turns for turns in lanes[source]) for source, turn in feeding) if feeding else 0
-        sizes = {kind: _quantity(kind, given[name][kind]) for kind in _UNITS if kind in given[name]}
+        sizes = {kind: _quantity(kind, given[name][kind]) for kind in ("length", "speed") if kind in given[name]}
         arms.append(Arm(name, **sizes, lanes=lanes[name], exit_lanes=given[name].get("exit_lanes", widest)))
     return tuple(arms)
 
@@ -101,5 +105,5 @@ def read_junction(path: Path) -> Junction:
             cycle=tuple(_list(values.get("cycle"))),
             driver=Driver(**_mapping("driver", values.get("driver"), tuple(vars(Driver())))),
             driving_side=str(values.get("driving_side", "right")).lower(),
-            **{name: values[name] for name in TIMINGS if name in values},
+            **{name: _quantity("time", values[name]) for name in TIMINGS if name in values},
         )

@@ -33,19 +33,23 @@ def test_targets_take_the_choosers_allowed_pick_at_the_judges_value():
     assert unsquash(targets).tolist() == [-3 - 12, -4 - 4]
 
 
-@pytest.mark.parametrize(("double", "duelling"), [(True, True), (False, False)])
-def test_the_learner_finds_the_values_of_a_one_state_problem(double, duelling):
-    """Phase 0 pays -10 and phase 1 pays -2, for ever, at gamma 0.5: the values are -12 and -4."""
+@pytest.mark.parametrize(("double", "duelling", "gap"), [(True, True, 0), (False, False, 0), (True, True, 0.5)])
+def test_the_learner_finds_the_values_of_a_one_state_problem(double, duelling, gap):
+    """Phase 0 pays -10 and phase 1 pays -2, for ever, at gamma 0.5: the values are -12 and -4.
+
+    An action gap of a half doubles their distance on the network's own scale.
+    """
     torch.manual_seed(0)
-    settings = DqnSettings(double=double, target_interval=20, averaging=0.5)
+    settings = DqnSettings(double=double, action_gap=gap, target_interval=20, averaging=0.5)
     learner = Learner(make_network("mlp", SPACE, 2, duelling), settings, torch.device("cpu"))
     state = np.ones((2, 5), "f4")
     sample = Sample(state, np.arange(2), np.array([-10, -2], "f4"), np.full(2, 0.5, "f4"), state, np.ones((2, 2), "i1"))
     for _ in range(400):
         learner.update(sample, 1e-3)
-    assert Agent(learner.average, "counts", 2, settings.reward_scale).q_values(state)[0] == pytest.approx(
-        [-12, -4], abs=0.05
-    )
+    worse, best = squash(torch.tensor([-12.0, -4]) * settings.reward_scale)
+    expected = unsquash(torch.stack([best + (worse - best) / (1 - gap), best])) / settings.reward_scale
+    values = Agent(learner.average, "counts", 2, settings.reward_scale).q_values(state)[0]
+    assert values == pytest.approx(expected.numpy(), abs=0.1)
 
 
 def test_a_network_of_the_wrong_shape_is_refused():

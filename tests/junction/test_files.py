@@ -26,6 +26,8 @@ phases:
   - [east through, east left]
   - south
 Driving_side: Right
+yellow: 3 s
+all_red: "2"
 """
 
 
