@@ -1,0 +1,17 @@
+# A lanes agent for a junction with turns; choose yours with --junction. Keys left out are as in counts.yaml.
+env:
+  junction: protected-8
+  observation: {name: lanes, waits: true} # with many phases, it pays to see who is about to starve
+
+agent:
+  network: {name: mlp, hidden: [256, 128]}
+  gamma: 0.98 # cycles are longer
+  n_step: 3
+  action_gap: 0.5
+  learning_rate: 0.001
+  final_epsilon: 0.005 # a random phase costs a saturated junction dearly
+  updates_per_step: 1
+  averaging: 0.002
+
+training:
+  steps: 22_000_000
