@@ -1,10 +1,11 @@
 """The demand that agents train on by default."""
 
 import copy
+from collections.abc import Sequence
 
 import numpy as np
 
-from crosslight.errors import number
+from crosslight.errors import InputError, number
 from crosslight.generators.demand import MAX_RATE, Demand
 from crosslight.generators.fleet import Fleet
 from crosslight.generators.patterns import Bursts, Constant, Platoons, Sinusoidal
@@ -36,20 +37,24 @@ class Mixed(Demand):
     `max_rate` follows the junction's capacity unless it is given.
     """
 
-    def __init__(self, max_rate: float | None = None, vary_turns: bool = True) -> None:
-        self.max_rate = None if max_rate is None else number("max_rate", max_rate, 0, MAX_RATE // 10)
+    def __init__(self, max_rate: float | None = None, load: Sequence[float] = (0, 1), vary_turns: bool = True) -> None:
+        self.max_rate = None if max_rate is None else number("max_rate", max_rate, 0, MAX_RATE // 20)
+        if not isinstance(load, list | tuple) or len(load) != 2:
+            raise InputError(f"load must be two shares of max_rate, such as [0, 1], not {load!r}")
+        self.load = number("the lowest load", load[0], 0, 2), number("the highest load", load[1], load[0], 2)
         self.vary_turns, self._shares = vary_turns, np.zeros((len(APPROACHES), len(TURNS)))
 
     def on(self, junction: Junction) -> Demand:
         fitted = copy.copy(self)
         if self.max_rate is None:
-            fitted.max_rate = min(CROSS_RATE * (_load(CROSS) / _load(junction)), MAX_RATE // 10)
+            fitted.max_rate = min(CROSS_RATE * (_load(CROSS) / _load(junction)), MAX_RATE // 20)
         fitted._shares = np.array([junction.usual_shares(approach) for approach in APPROACHES])
         return fitted
 
     def _pattern(self, rng: np.random.Generator) -> Demand:
         max_rate = CROSS_RATE if self.max_rate is None else self.max_rate
-        rate = np.tile(rng.uniform(0, max_rate, 2) * (rng.random(2) > 0.05), 2)
+        lowest, highest = self.load
+        rate = np.tile(rng.uniform(lowest * max_rate, highest * max_rate, 2) * (rng.random(2) > 0.05), 2)
         if rng.random() < 0.3:  # tidal: one direction of each road is quieter
             rate[np.arange(2) + 2 * rng.integers(2, size=2)] *= rng.random(2)
         shape = rng.random()

@@ -244,3 +244,8 @@ def test_a_demands_driver_changes_the_junctions_and_small_vehicles_get_their_roo
     hold(batch, 0, 150)
     assert batch.traffic.approaching()[0, 1] == 60
     assert set(batch.traffic.state.kinds[0]["sigma"][batch.traffic.vehicles("kind")[0, 1, :60]]) == {0}
+
+
+def test_mixed_keeps_to_its_load():
+    busiest = hourly_counts({"name": "mixed", "load": [1, 1], "max_rate": 400}, episodes=100).max(axis=1)
+    assert np.median(busiest) == pytest.approx(415, rel=0.05)
