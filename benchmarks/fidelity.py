@@ -67,7 +67,7 @@ def main():
     cases = [
         (name, name, {each: each for each in SUITE} | {"mixed fleet": FLEET})
         for name in PRESETS
-        if name != "protected-8"
+        if name != "protected-8"  # these controllers run it as protected-4
     ]
     if options.data:
         cases.append(("Hangzhou", *hours(options.data)))
