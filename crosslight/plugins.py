@@ -14,8 +14,6 @@ from typing import Any
 
 from crosslight.errors import InputError, look_up, unknown
 
-Spec = str | dict[str, Any]  # "name", or {"name": "name", "setting": value, ...}
-
 _REFERENCE = re.compile(r"(?P<source>.+\.py|\w[\w.]*):(?P<name>[A-Za-z_]\w*)")
 
 

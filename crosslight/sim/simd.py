@@ -225,16 +225,39 @@ def pop_column(_: Any, bits: Any) -> Any:
     return types.UniTuple(types.int64, 2)(types.int64), codegen
 
 
+def _permuted(builder: Any, entries: Any, places: Any) -> Any:
+    """Written element by element, in the form that LLVM turns into one permutation."""
+    result = entries
+    for column in map(ir.IntType(32), range(places.type.count)):
+        entry = builder.extract_element(entries, builder.extract_element(places, column))
+        result = builder.insert_element(result, entry, column)
+    return result
+
+
+def _shuffled(builder: Any, first: Any, second: Any, columns: range) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(columns))(list(columns)))
+
+
+def _permuted_by_halves(builder: Any, entries: Any, places: Any) -> Any:
+    """AVX2 permutes eight numbers at a time."""
+    half, results = WIDTH // 2, []
+    halves = range(half), range(half, WIDTH)
+    for columns in halves:
+        some = _shuffled(builder, places, places, columns)
+        within = builder.and_(some, some.type([half - 1] * half))
+        low, high = (_permuted(builder, _shuffled(builder, entries, entries, part), within) for part in halves)
+        results.append(builder.select(builder.icmp_signed("==", some, within), low, high))
+    return _shuffled(builder, results[0], results[1], range(WIDTH))
+
+
 @intrinsic
 def lookup(_: Any, table: Any, indices: Any) -> Any:
-    """`table[indices]`, for a table of `WIDTH` entries. LLVM makes one permutation of this where it can."""
+    """`table[indices]`, for a table of `WIDTH` entries."""
 
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        entries = result = builder.load(_address(context, builder, values[0], table), align=4)
+        entries = builder.load(_address(context, builder, values[0], table), align=4)
         places = builder.and_(values[1], values[1].type([WIDTH - 1] * WIDTH))
-        for column in map(ir.IntType(32), range(WIDTH)):
-            entry = builder.extract_element(entries, builder.extract_element(places, column))
-            result = builder.insert_element(result, entry, column)
-        return result
+        features = context.codegen().magic_tuple()[2]
+        return (_permuted if "+avx512f" in features else _permuted_by_halves)(builder, entries, places)
 
     return VectorType(table.dtype)(table, indices), codegen

@@ -1,5 +1,10 @@
+import os
+import subprocess
+import sys
+
 import numba
 import numpy as np
+import pytest
 
 from crosslight.compiled import f32
 from crosslight.sim import simd
@@ -39,3 +44,19 @@ def test_noise_is_uniform_and_uncorrelated():
     assert 0 <= values.min() < values.max() < 1
     assert np.abs(np.histogram(values, 10, (0, 1))[0] / values.size - 0.1).max() < 0.002
     assert np.abs(np.corrcoef(np.hstack([values[1:], values[:-1]]).T) - np.eye(2 * WIDTH)).max() < 0.03
+
+
+@pytest.mark.parametrize("processor", [{}, {"NUMBA_CPU_NAME": "generic"}], ids=["this", "generic"])
+def test_lookup_is_indexing_on_any_processor(processor):
+    program = """
+import numba, numpy as np
+from crosslight.sim.simd import load, lookup, store
+rng, out = np.random.default_rng(0), np.empty(16, "f4")
+look = numba.njit(lambda table, places, out: store(out, lookup(table, load(places))))
+for _ in range(20):
+    table, places = rng.random(16, "f4"), rng.integers(16, size=16, dtype="i4")
+    look(table, places, out)
+    print(np.array_equal(out, table[places]))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True, env=os.environ | processor)
+    assert printed.split() == ["True"] * 20
