@@ -21,7 +21,6 @@ class Feed:
     def __init__(self, demands: list[Demand], junction: Junction, threads: int) -> None:
         self._junction = junction
         self._shares = np.array([[junction.usual_shares(approach) for approach in APPROACHES]])
-        self._has_choices = ((self._shares > 0).sum(axis=2) > 1).any()
         self._threads = threads
         self._demands = demands
         self._drawn = list(demands)  # each env's demand in its current episode
@@ -47,7 +46,7 @@ class Feed:
             envs = np.array(members)
             keys = child(self._keys[envs], start)
             arrivals = self._drawn[members[0]].arrivals(keys, start, stop, self._threads)
-            if self._has_choices:
+            if self._junction.has_choices:
                 arrivals = arrivals.turned(self._shares, chances(child(keys, -3), arrivals.codes.shape[1]))
             state = schedule(state, envs, arrivals, self._threads)
             clock["drawn"][np.divmod(envs, WIDTH)] = stop

@@ -35,10 +35,7 @@ def _longest_backlog_wait(traffic: Traffic) -> NDArray[np.int32]:
 
 def episode_metrics(traffic: Traffic) -> dict[str, NDArray[Any]]:
     """Each env's episode so far. A mean over no vehicles is 0."""
-    state = traffic.state
-
-    def field(part: str, name: str) -> NDArray[Any]:
-        return per_env(state.blocks[part][name], traffic.num_envs)
+    state, field = traffic.state, traffic.field
 
     def on_road(name: str) -> NDArray[Any]:
         return np.where(state.slots["id"] != NOBODY, state.slots[name], 0)

@@ -32,7 +32,8 @@ class Traffic:
         self._splits_lanes = (self.green_lanes & (self.lanes["movements"] & ~self._phases != 0)).any()
         self._always_serves = np.broadcast_to(self.green_lanes, (self.num_envs, *self.green_lanes.shape))
 
-    def _block(self, part: str, name: str) -> PerEnv:
+    def field(self, part: str, name: str) -> PerEnv:
+        """One field of the state's clock, signal or ledger."""
         return per_env(self.state.blocks[part][name], self.num_envs)
 
     def _lane(self, name: str) -> PerLane:
@@ -46,26 +47,26 @@ class Traffic:
     @property
     def time(self) -> PerEnv:
         """Seconds since the episode began."""
-        return self._block("clock", "now")
+        return self.field("clock", "now")
 
     @property
     def ended(self) -> PerEnv:
-        return self._block("clock", "running") == 0
+        return self.field("clock", "running") == 0
 
     @property
     def phase(self) -> PerEnv:
         """The phase that is green or about to be."""
-        return self._block("signal", "phase")
+        return self.field("signal", "phase")
 
     @property
     def green_seconds(self) -> PerEnv:
         """How long that phase has been green: 0 during yellow and all-red."""
-        return self._block("signal", "age")
+        return self.field("signal", "age")
 
     @property
     def change_seconds(self) -> PerEnv:
         """How long until it is green."""
-        return self._block("signal", "change")
+        return self.field("signal", "change")
 
     @property
     def lights(self) -> NDArray[np.int8]:
@@ -126,17 +127,17 @@ class Traffic:
     @property
     def delay_mean(self) -> PerEnv:
         """Seconds lost so far in the episode, per vehicle that has arrived."""
-        return self._block("ledger", "delay") / np.maximum(self._lane("arrived").sum(axis=1), 1)
+        return self.field("ledger", "delay") / np.maximum(self._lane("arrived").sum(axis=1), 1)
 
     @property
     def queue(self) -> PerEnv:
         """Vehicles that stand, on the road or in the backlog."""
-        return self._block("ledger", "queue")
+        return self.field("ledger", "queue")
 
     @property
     def previous_queue(self) -> PerEnv:
         """The queue one decision earlier."""
-        return self._block("ledger", "previous_queue")
+        return self.field("ledger", "previous_queue")
 
     @property
     def backlog(self) -> PerLane:

@@ -87,9 +87,10 @@ def _notes(runs: list[Run]) -> list[str]:
     for run in runs:
         from crosslight.experiments.weights import trained_steps
 
-        if (share := trained_steps(run) / run.config().training.steps) < 1:
+        training = run.config().training
+        if (share := trained_steps(run) / training.steps) < 1:
             notes.append(f"{run.name} has had only {share:.0%} of its training.")
-        if not run.config().training.redraw:
+        if not training.redraw:
             notes.append(f"{run.name} was trained on listed vehicles: a demand from the same file is not held out.")
     return notes
 
@@ -129,5 +130,5 @@ def evaluate(
             prepared[name] = comparison.prepare(controller, progress.tuned)
             metrics[name] = comparison.play(prepared[name], progress.played)
     intervals = {name: getattr(each, "decision_interval", None) for name, each in entrants.items()}
-    own = [name for name, controller in entrants.items() if name not in BUILT_IN]
+    own = [name for name in entrants if name not in BUILT_IN]
     return Results(comparison, prepared, metrics, seed, own, intervals, curves, _notes(stored))

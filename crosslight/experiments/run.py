@@ -116,20 +116,15 @@ class Run:
         except ValueError as error:
             raise InputError(f"{self.curve_file} is damaged: {error}") from error
 
-    def require_unused(self, config: Config | None = None) -> None:
+    def require_unused(self, config: Config) -> None:
         """Refuse a folder that holds anything, but for what a start with `config` left when it was killed."""
         storage.require_writable(self.folder)
         if self.exists():
             raise InputError(f"{self.folder} already holds a run: continue it with --resume, or choose another --out")
         if self.folder.exists():
             names = {path.name for path in self.folder.iterdir() if not path.name.startswith(".")}
-            if (
-                config
-                and names - {"junction"} == {"config.yaml"}
-                and self.config_file.read_bytes() == config.to_yaml().encode()
-            ):
-                return
-            if names:
+            begun = names - {"junction"} == {"config.yaml"}
+            if names and not (begun and self.config_file.read_bytes() == config.to_yaml().encode()):
                 raise InputError(f"{self.folder} is not empty: choose another --out")
 
     def create(self, config: Config) -> None:

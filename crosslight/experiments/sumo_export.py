@@ -6,12 +6,11 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 import numpy as np
 
-from crosslight.envs.backends.sumo import PROGRAMS, require_sumo
+from crosslight.envs.backends.sumo import check_program, require_sumo
 from crosslight.envs.backends.sumo.backend import BASE_TYPE, OPTIONS, routes_xml
 from crosslight.envs.backends.sumo.network import add, entry_lane, network_xml
 from crosslight.envs.batch import MAX_INTERVAL, Batch
 from crosslight.envs.metrics import trips
-from crosslight.errors import unknown
 from crosslight.experiments import storage
 from crosslight.experiments.seeds import episode_seed
 
@@ -56,8 +55,7 @@ def export_sumo(
 ) -> Path:
     """`env` takes the keywords `junction`, `demand` and `episode_seconds`. Returns the path of the .sumocfg."""
     require_sumo()
-    if program not in PROGRAMS:
-        raise unknown("SUMO program", program, PROGRAMS)
+    check_program(program)
     folder = Path(folder)
     storage.require_free(folder, FILES, overwrite)
     batch = Batch(1, decision_interval=MAX_INTERVAL, keep_trips=True, **env)

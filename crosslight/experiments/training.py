@@ -107,7 +107,7 @@ def _loop(run: Run, trainer: Trainer, validation: Validation, progress_bar: bool
 def train(config: Config, out: str | Path, *, resume: bool = False, progress_bar: bool = True) -> Run:
     """Train into the folder `out`. With `resume`, go on from its checkpoint, or start if it is still empty."""
     run = Run(out)
-    config.to_yaml()
+    config.to_yaml()  # refuses a config that could not be stored
     if resume and run.exists():
         run.require_same(config)
     else:

@@ -28,13 +28,9 @@ def recordings(
 ) -> list[Recording]:
     """By default the runs play beside `actuated-tuned`; without a run, so does `fixed`."""
     stored = [Run(folder) for folder in runs]
-    named = (
-        [*controllers]
-        if controllers is not None
-        else [REFERENCE][: MAX_PANELS - len(stored)]
-        if stored
-        else ["fixed", REFERENCE]
-    )
+    if controllers is None:
+        controllers = [REFERENCE][: MAX_PANELS - len(stored)] if stored else ["fixed", REFERENCE]
+    named = list(controllers)
     if not 1 <= len(stored) + len(named) <= MAX_PANELS:
         raise InputError(f"1 to {MAX_PANELS} controllers can play side by side, not {len(stored) + len(named)}")
     shared = shared_conditions(stored, conditions)

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crosslight.errors import InputError, number
 from crosslight.generators.demand import MAX_RATE, Demand
@@ -42,13 +43,15 @@ class Mixed(Demand):
         if not isinstance(load, list | tuple) or len(load) != 2:
             raise InputError(f"load must be two shares of max_rate, such as [0, 1], not {load!r}")
         self.load = number("the lowest load", load[0], 0, 2), number("the highest load", load[1], load[0], 2)
-        self.vary_turns, self._shares = vary_turns, np.zeros((len(APPROACHES), len(TURNS)))
+        self.vary_turns = vary_turns
+        self._shares: NDArray[np.float64] | None = None  # round which turns vary, if they do
 
     def on(self, junction: Junction) -> Demand:
         fitted = copy.copy(self)
         if self.max_rate is None:
             fitted.max_rate = min(CROSS_RATE * (_load(CROSS) / _load(junction)), MAX_RATE // 20)
-        fitted._shares = np.array([junction.usual_shares(approach) for approach in APPROACHES])
+        varies = self.vary_turns and junction.has_choices
+        fitted._shares = np.array([junction.usual_shares(approach) for approach in APPROACHES]) if varies else None
         return fitted
 
     def _pattern(self, rng: np.random.Generator) -> Demand:
@@ -68,6 +71,4 @@ class Mixed(Demand):
 
     def draw(self, rng: np.random.Generator, seconds: int) -> Demand:
         pattern = self._pattern(rng)
-        if self.vary_turns and ((self._shares > 0).sum(axis=1) > 1).any():
-            return Fleet(pattern, rng.gamma(TURN_EVENNESS * self._shares))
-        return pattern
+        return pattern if self._shares is None else Fleet(pattern, rng.gamma(TURN_EVENNESS * self._shares))

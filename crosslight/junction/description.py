@@ -114,6 +114,11 @@ class Junction:
         return self.yellow + self.all_red
 
     @property
+    def has_choices(self) -> bool:
+        """Whether some approach has more than one movement."""
+        return len({movement.approach for movement in self.movements}) < len(self.movements)
+
+    @property
     def far_turn(self) -> str:
         """The turn across oncoming traffic."""
         return "left" if self.driving_side == "right" else "right"

@@ -22,6 +22,7 @@ from crosslight.reports.playback.board import Board, natural_size
 from crosslight.reports.playback.theme import PANELS
 from crosslight.scene.cars import WAIT_COLOURS
 from crosslight.scene.scene import LAMPS, pixels
+from crosslight.sim.camera import PURPLE
 
 FORMATS = {".gif": (20, 340), ".mp4": (30, 480), ".png": (1, 480)}  # frames a second; pixels across a junction
 MAX_GIF_FRAMES = 2000  # a GIF is put together in memory
@@ -46,9 +47,7 @@ def frames(recordings: list[Recording], times: NDArray[np.float64], side: int, s
 def gif(pictures: Frames, frame_rate: int) -> bytes:
     """One palette serves all frames, so that only what moves is stored again."""
     first = Image.fromarray(next(pictures))
-    vivid = np.ravel(
-        [*WAIT_COLOURS[::3], *LAMPS.values(), *PANELS, (200, 40, 60), (160, 32, 240), (96, 19, 144)]
-    ).tolist()
+    vivid = np.ravel([*WAIT_COLOURS[::3], *LAMPS.values(), *PANELS, (200, 40, 60), PURPLE, (96, 19, 144)]).tolist()
     palette = Image.new("P", (1, 1))
     palette.putpalette((first.quantize(160, Image.Quantize.MAXCOVERAGE).getpalette() or []) + vivid)
 

@@ -108,21 +108,18 @@ class Player:
             recording.play_until(int(self.time) + 1)
         self.time = min(self.time, self.board.length)
 
+    def _status(self) -> str:
+        if self._target is not None:
+            return "seeking"
+        if self.time >= self.board.length:
+            return "end"
+        return "paused" if self.paused else f"{self.speed:g}×"
+
     def draw(self, surface: pygame.Surface) -> None:
-        ended = self.time >= self.board.length
-        status = (
-            "seeking"
-            if self._target is not None
-            else "end"
-            if ended
-            else "paused"
-            if self.paused
-            else f"{self.speed:g}×"
-        )
         if surface.width < SMALLEST[0] or surface.height < SMALLEST[1] or surface.size != self.size:
             surface.fill(BACKGROUND)
             return
-        self.board.draw(surface, self.time, status)
+        self.board.draw(surface, self.time, self._status())
         text = HELP.format(phases=min(len(self.recordings[0].junction.phases), 9))
         write(surface, text, 11, FAINT, width=surface.width - 20, midbottom=(surface.width / 2, surface.height - 6))
 

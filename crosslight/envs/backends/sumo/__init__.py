@@ -2,7 +2,7 @@
 
 import importlib.util
 
-from crosslight.errors import InputError
+from crosslight.errors import InputError, unknown
 
 PROGRAMS = ("static", "actuated", "delay_based")  # SUMO's own ways of running a signal
 
@@ -10,3 +10,8 @@ PROGRAMS = ("static", "actuated", "delay_based")  # SUMO's own ways of running a
 def require_sumo() -> None:
     if not all(importlib.util.find_spec(name) for name in ("libsumo", "sumo")):
         raise InputError("SUMO is not installed. In Crosslight's folder, run: pip install '.[sumo]'")
+
+
+def check_program(program: str) -> None:
+    if program not in PROGRAMS:
+        raise unknown("SUMO program", program, PROGRAMS)

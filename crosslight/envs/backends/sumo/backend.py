@@ -15,8 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.envs.backends.outside import Backend, Report
-from crosslight.envs.backends.sumo import PROGRAMS, network, require_sumo
-from crosslight.errors import unknown
+from crosslight.envs.backends.sumo import check_program, network, require_sumo
 from crosslight.junction import Junction
 from crosslight.junction.geometry import course
 from crosslight.sim.seam import VEHICLE
@@ -74,8 +73,8 @@ class Sumo(Backend):
 
     def __init__(self, junction: Junction, program: str | None = None, tripinfo: str | None = None) -> None:
         require_sumo()
-        if program not in (None, *PROGRAMS):
-            raise unknown("SUMO program", program, PROGRAMS)
+        if program is not None:
+            check_program(program)
         super().__init__(junction)
         self._program, self._tripinfo, self._stages = program, tripinfo, list(network.stages(junction))
         self._ways = {
