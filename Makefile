@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: install demo test test-bounds lint benchmarks
+.PHONY: install demo test test-bounds test-isolated lint benchmarks
 
 install: .venv/installed
 
@@ -15,7 +15,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-all: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[dev,sb3,sumo]'
+	$(INSTALL) --editable '.[carla,dev,sb3,sumo]'
 	touch $@ .venv/installed
 
 demo: .venv/installed
@@ -24,6 +24,10 @@ demo: .venv/installed
 
 test: .venv/installed-all
 	$(BIN)/pytest --numprocesses 2
+
+# CARLA's Traffic Manager reaches beyond loopback, so `make test` skips these wherever there is a network.
+test-isolated: .venv/installed-all
+	tools/isolated $(BIN)/pytest --numprocesses 2 --no-skips tests/carla
 
 # Numba checks no index by default. Code compiled with the check has a cache folder of its own.
 test-bounds: .venv/installed-all
@@ -41,4 +45,5 @@ benchmarks: .venv/installed-all
 	$(BIN)/python -m benchmarks.camera
 	$(BIN)/python -m benchmarks.playback
 	$(BIN)/python -m benchmarks.fidelity
+	tools/isolated $(BIN)/python -m benchmarks.carla
 	$(BIN)/python -m benchmarks.agents

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
+import pytest
 
 from crosslight.envs.batch import Batch
 from crosslight.envs.metrics import episode_metrics, trips
@@ -102,3 +104,13 @@ def write_cityflow(folder, change=lambda roadnet, flows: None):
     for name, content in (("roadnet.json", roadnet), ("flow.json", flows)):
         (folder / name).write_text(json.dumps(content))
     return {"junction": str(folder / "roadnet.json"), "demand": str(folder / "flow.json")}
+
+
+def only_loopback():
+    """Whether `tools/isolated` is in force, or the machine has no network anyway."""
+    return all(name == "lo" or not interface.isup for name, interface in psutil.net_if_stats().items())
+
+
+ISOLATED = pytest.mark.skipif(
+    not only_loopback(), reason="it opens sockets beyond loopback, so it runs only where loopback is the sole interface"
+)

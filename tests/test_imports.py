@@ -10,7 +10,7 @@ import crosslight
 
 LAYERS = [
     {"errors"},
-    {"compiled", "plugins", "settings"},
+    {"compiled", "plugins", "settings", "writing"},
     {"files"},
     {"randomness", "junction"},
     {"generators", "sim", "scene"},
@@ -21,7 +21,7 @@ LAYERS = [
     {"cli"},
     {"__main__"},
 ]
-HEAVY = {"torch", "pandas", "pygame", "matplotlib", "libsumo"}
+HEAVY = {"torch", "pandas", "pygame", "matplotlib", "libsumo", "carla"}
 
 
 def test_a_package_imports_only_from_the_layers_above_it():

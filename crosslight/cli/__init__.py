@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 import crosslight
-from crosslight.cli import evaluate, export, play, train
+from crosslight.cli import carla, evaluate, export, play, train
 from crosslight.errors import InputError
 
 INTERRUPTED = 130
@@ -17,11 +17,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"crosslight {crosslight.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (train, evaluate, play, export):
+    for command in (train, evaluate, play, export, carla):
         command.register(commands)
     options = parser.parse_args(arguments)
     try:
-        options.execute(options)
+        return options.execute(options) or 0
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
@@ -31,4 +31,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as interruption:
         print(": ".join(["interrupted", *interruption.args]), file=sys.stderr)
         return INTERRUPTED
-    return 0

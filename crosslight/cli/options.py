@@ -8,6 +8,7 @@ from crosslight.errors import InputError
 
 CONDITIONS = ("junction", "backend", "decision_interval", "episode_seconds", "missed_detections", "false_detections")
 JUNCTION = "cross, tee, permissive, protected-4, protected-8, a junction file, or a CityFlow roadnet"
+BACKEND = "emulator, sumo, carla, file.py:Class, or with settings: '{name: carla, port: 2010}'"
 
 
 def spec(text: str) -> Any:
@@ -49,7 +50,7 @@ def add_episode(parser: argparse.ArgumentParser) -> None:
 def add_conditions(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("conditions")
     group.add_argument("--junction", help=f"{JUNCTION}; default: the runs', or cross")
-    group.add_argument("--backend", help="emulator (the default), sumo, or file.py:Class")
+    group.add_argument("--backend", type=spec, help=f"{BACKEND}; default emulator")
     group.add_argument("--decision-interval", type=int, metavar="S", help="for the baselines; default 2")
     group.add_argument("--episode-seconds", type=int, metavar="S", help="default: a file's length, or 3600")
     group.add_argument("--missed-detections", type=float, metavar="P", help="default: the runs', or 0")

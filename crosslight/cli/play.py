@@ -1,6 +1,7 @@
 """`crosslight play`"""
 
 import argparse
+import math
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,12 @@ def register(commands: Any) -> None:
     parser.add_argument("--start", type=float, metavar="S", help="the second to start from, or that a PNG shows")
     parser.add_argument("--speed", type=float, metavar="X", help="times real time; default 4, or 2 for a human")
     parser.add_argument("--out", type=Path, metavar="FILE", help="write a .gif, .mp4 or .png; needs no display")
-    parser.add_argument("--seconds", type=float, metavar="S", help="of traffic in that file; default 60")
+    parser.add_argument(
+        "--seconds",
+        type=float,
+        metavar="S",
+        help="of traffic in that file (default 60), or in the window on CARLA (300)",
+    )
     parser.add_argument("--overwrite", action="store_true", help="replace FILE")
     add_common(parser)
     add_conditions(parser)
@@ -29,7 +35,7 @@ def register(commands: Any) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    from crosslight.errors import InputError
+    from crosslight.errors import InputError, number
     from crosslight.experiments.watching import HUMAN, recordings
     from crosslight.reports.playback import export, window
 
@@ -40,7 +46,10 @@ def execute(options: argparse.Namespace) -> None:
     else:
         export.check_file(options.out, options.overwrite)
     settings = given(options, "controllers", "demand", "episode", "seed", "trust_code", *CONDITIONS)
-    watched = recordings(options.runs, **settings)
+    if options.out is not None or options.seconds is not None or options.start is not None:
+        start, seconds = number("start", options.start or 0, 0, 10**7), options.seconds or export.SECONDS
+        settings["seconds"] = math.ceil(start + number("seconds", seconds, 0.1, 10**7)) + 1
+    watched = recordings(options.runs, progress_bar=not options.quiet, **settings)
     try:
         if options.out is None:
             print(window.play(watched, **given(options, "start", "speed")))

@@ -5,7 +5,7 @@ import json
 import shlex
 from typing import Any
 
-from crosslight.cli.options import JUNCTION, add_common, given, spec
+from crosslight.cli.options import BACKEND, JUNCTION, add_common, given, spec
 
 
 def register(commands: Any) -> None:
@@ -18,7 +18,7 @@ def register(commands: Any) -> None:
     )
     parser.add_argument("--junction", help=f"{JUNCTION}; short for --set env.junction=...")
     parser.add_argument("--demand", type=spec, help="a name or a file; short for --set env.demand=...")
-    parser.add_argument("--backend", help="emulator or sumo; short for --set env.backend=...")
+    parser.add_argument("--backend", type=spec, help=f"{BACKEND}; short for --set env.backend=...")
     parser.add_argument("--resume", action="store_true", help="continue an interrupted run")
     add_common(parser)
     parser.set_defaults(execute=execute)

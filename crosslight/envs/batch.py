@@ -74,7 +74,7 @@ class Batch:
         state = allocate(self.junction, settings, num_envs, self.keep_trips)
         self._reading_shape = (num_envs, self.observe.reading_size(self.junction))
         self._mask_shape = (num_envs, len(self.junction.phases))
-        self.traffic = Traffic(self.junction, state, self._fresh_outputs(), threads)
+        self.traffic = Traffic(self.junction, state, self._fresh_outputs(), threads, self._engine.filming)
         self._look()
         self.observation_space = self.observe.attach(self.traffic)
         self.action_space: spaces.Discrete[Any] = spaces.Discrete(len(self.junction.phases))

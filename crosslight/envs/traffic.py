@@ -1,5 +1,6 @@
 """What observations, rewards and controllers may ask about a batch of junctions."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,10 @@ PerLane = NDArray[Any]  # [env, lane]
 class Traffic:
     """A live view. The first axis of every array is the env; lanes run north, east, south, west."""
 
-    def __init__(self, junction: Junction, state: State, outputs: Outputs, threads: int) -> None:
+    def __init__(
+        self, junction: Junction, state: State, outputs: Outputs, threads: int, filming: Sequence[Any]
+    ) -> None:
+        self.filming = filming  # each env's backend, if these have cameras of their own
         self.threads = threads
         self.junction = junction
         self.state = state

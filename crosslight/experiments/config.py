@@ -10,6 +10,7 @@ from ruamel.yaml import YAML, YAMLError
 
 from crosslight import plugins
 from crosslight.agents.settings import DqnSettings
+from crosslight.envs.backends import is_emulator, traits
 from crosslight.envs.batch import MAX_ENVS, MAX_INTERVAL
 from crosslight.errors import InputError
 from crosslight.files import names_file, parse_yaml, read_yaml
@@ -19,6 +20,11 @@ from crosslight.junction import PRESETS
 from crosslight.settings import Settings
 
 SLOW_ENVS = 4  # by default, where each is a simulator of its own
+
+
+def films(backend: Any, observation: Any) -> bool:
+    """Whether the observation comes from the backend's own cameras."""
+    return traits(backend).picture_size > 0 and plugins.split("observation", observation)[0] == "camera"
 
 
 class EnvSettings(Settings):
@@ -41,6 +47,7 @@ class TrainingSettings(Settings):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: int = Field(default=1, ge=1, le=256)
     redraw: bool = True
+    start_from: str | None = None
     checkpoint_seconds: float = Field(default=30, ge=0)
 
 
@@ -59,11 +66,16 @@ class Config(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _few_envs_outside_the_emulator(cls, values: Any) -> Any:
-        env, training = (values.get(key, {}) if isinstance(values, dict) else None for key in ("env", "training"))
-        if isinstance(env, dict) and isinstance(training, dict) and env.get("backend", "emulator") != "emulator":
-            return values | {"training": {"num_envs": SLOW_ENVS} | training}
-        return values
+    def _defaults_for_the_backend(cls, values: Any) -> Any:
+        keys = ("env", "training", "validation")
+        sections: list[Any] = [values.get(key, {}) if isinstance(values, dict) else None for key in keys]
+        env, training, validation = sections
+        if not all(isinstance(each, dict) for each in sections) or is_emulator(env.get("backend", "emulator")):
+            return values
+        training = {"num_envs": min(SLOW_ENVS, traits(env["backend"]).max_envs or SLOW_ENVS)} | training
+        if films(env["backend"], env.get("observation")):  # validation is in the emulator, whose pictures differ
+            validation = {"count": 0} | validation
+        return values | {"training": training, "validation": validation}
 
     def data_files(self) -> list[str]:
         """The junction and demand files that training reads."""
@@ -97,7 +109,9 @@ def _anchored(value: Any, folder: Path, key: object = None) -> Any:
         path, colon, name = text.rpartition(":") if plugins.is_reference(text) else (text, "", "")
         return f"{(folder / Path(path).expanduser()).resolve()}{colon}{name}"
 
-    return _map_files(value, absolute, key)
+    if isinstance(value, dict) and isinstance(value.get("start_from"), str):
+        value = value | {"start_from": absolute(value["start_from"])}
+    return absolute(value) if key == "start_from" and isinstance(value, str) else _map_files(value, absolute, key)
 
 
 def read_values(path: Path) -> dict[str, Any]:

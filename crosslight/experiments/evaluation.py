@@ -8,8 +8,10 @@ from tqdm import tqdm
 
 from crosslight.agents import Controller
 from crosslight.agents.baselines import SUMO_PROGRAMS, SumoProgram
+from crosslight.envs.backends import is_emulator
 from crosslight.errors import InputError, whole_number
 from crosslight.experiments.comparison import BUILT_IN, CONTROLLERS, Comparison, make_controller, make_demands
+from crosslight.experiments.config import films
 from crosslight.experiments.labels import REFERENCE, labelled
 from crosslight.experiments.results import Results
 from crosslight.experiments.rollout import Conditions
@@ -82,12 +84,14 @@ def gather(
     return agents | others
 
 
-def _notes(runs: list[Run]) -> list[str]:
+def _notes(runs: list[Run], conditions: Conditions) -> list[str]:
     notes = []
     for run in runs:
         from crosslight.experiments.weights import trained_steps
 
-        training = run.config().training
+        env, training = run.config().env, run.config().training
+        if films(env.backend, env.observation) != films(conditions.backend, env.observation):
+            notes.append(f"{run.name} learnt from another backend's pictures: these are new to it.")
         if (share := trained_steps(run) / training.steps) < 1:
             notes.append(f"{run.name} has had only {share:.0%} of its training.")
         if not training.redraw:
@@ -113,7 +117,7 @@ def evaluate(
     stored = [Run(folder) for folder in ([runs] if isinstance(runs, str | Path) else runs)]
     shared = shared_conditions(stored, conditions)
     if episodes is None:
-        episodes = EPISODES if shared.backend == "emulator" else SLOW_EPISODES
+        episodes = EPISODES if is_emulator(shared.backend) else SLOW_EPISODES
     if controllers is None:
         controllers = (*SUMO_PROGRAMS, *CONTROLLERS) if _on_sumo(shared) else CONTROLLERS
     seeds = seeds_for(Purpose.EVALUATION, seed, whole_number("episodes", episodes, 1, MAX_EPISODES))
@@ -131,4 +135,9 @@ def evaluate(
             metrics[name] = comparison.play(prepared[name], progress.played)
     intervals = {name: getattr(each, "decision_interval", None) for name, each in entrants.items()}
     own = [name for name in entrants if name not in BUILT_IN]
-    return Results(comparison, prepared, metrics, seed, own, intervals, curves, _notes(stored))
+    notes = _notes(stored, shared) + [
+        f"The backend lost {lost} of the vehicles under {name}; their delay ends where they were lost."
+        for name, each in metrics.items()
+        if (lost := each["removed"].sum())
+    ]
+    return Results(comparison, prepared, metrics, seed, own, intervals, curves, notes)

@@ -1,6 +1,8 @@
 """One episode under one controller, second by second, played only as far as somebody looks."""
 
 import zlib
+from collections.abc import Callable
+from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,6 +80,14 @@ class Recording:
         while len(self.seconds) < seconds and not self.ended:
             decision = self._decide()
             self.ended = self._batch.advance(np.array([decision.action]), keep)
+
+    def cut(self, seconds: int, progress: Callable[[], object] = lambda: None) -> None:
+        """Play so many seconds now, end there, and let go of the backend."""
+        with closing(self):
+            for second in range(seconds):
+                self.play_until(second + 1)
+                progress()
+        self.ended, self.horizon = True, min(self.horizon, len(self.seconds))
 
     def at(self, second: int) -> Second:
         """Past the episode's end, its last second."""

@@ -1,7 +1,6 @@
 """What an evaluation found, with its intervals."""
 
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -93,7 +92,5 @@ class Results:
     def record(self, controller: str, demand: str, seconds: int) -> Recording:
         """The start of a demand's first episode, played again second by second."""
         recording = self.comparison.record(controller, self.players[controller], self.demands.index(demand))
-        with closing(recording):
-            recording.play_until(seconds)
-        recording.ended = True
+        recording.cut(seconds)
         return recording

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.agents import Controller
+from crosslight.envs.backends import is_emulator
 from crosslight.envs.batch import Batch, PerEnvDemands
 from crosslight.envs.metrics import episode_metrics, trips
 from crosslight.generators import Demand
@@ -75,7 +76,7 @@ def play(
     progress: Progress = lambda episodes: None,
 ) -> Metrics:
     """An episode for each demand and seed. `controller_for` is asked for the controller of each batch of them."""
-    size = BATCH if controller_for(slice(0, 1)).batched and conditions.backend == "emulator" else 1
+    size = BATCH if controller_for(slice(0, 1)).batched and is_emulator(conditions.backend) else 1
     parts = []
     for start in range(0, len(seeds), size):
         chosen = slice(start, start + size)

@@ -14,9 +14,8 @@ import filelock
 import pandas as pd
 
 import crosslight
-from crosslight import plugins
+from crosslight import plugins, writing
 from crosslight.errors import InputError
-from crosslight.experiments import storage
 from crosslight.experiments.config import Config, load_config
 from crosslight.files import read_bytes
 from crosslight.junction import PRESETS, Junction, make_junction
@@ -118,7 +117,7 @@ class Run:
 
     def require_unused(self, config: Config) -> None:
         """Refuse a folder that holds anything, but for what a start with `config` left when it was killed."""
-        storage.require_writable(self.folder)
+        writing.require_writable(self.folder)
         if self.exists():
             raise InputError(f"{self.folder} already holds a run: continue it with --resume, or choose another --out")
         if self.folder.exists():
@@ -129,12 +128,12 @@ class Run:
 
     def create(self, config: Config) -> None:
         self.require_unused(config)
-        storage.write_text(self.config_file, config.to_yaml())
+        writing.write_text(self.config_file, config.to_yaml())
         if config.env.junction not in PRESETS:
             self.junction_folder.mkdir(exist_ok=True)
             shutil.copyfile(config.env.junction, self.junction_folder / Path(config.env.junction).name)
         manifest = {"format_version": FORMAT_VERSION, "versions": versions(), "files": _digests(config)}
-        storage.write_text(self.manifest_file, json.dumps(manifest, indent=2) + "\n")
+        writing.write_text(self.manifest_file, json.dumps(manifest, indent=2) + "\n")
 
     @contextmanager
     def locked(self) -> Iterator[None]:

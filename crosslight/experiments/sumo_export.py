@@ -6,12 +6,13 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 import numpy as np
 
+from crosslight import writing
+from crosslight.envs.backends.markup import add
 from crosslight.envs.backends.sumo import check_program, require_sumo
 from crosslight.envs.backends.sumo.backend import BASE_TYPE, OPTIONS, routes_xml
-from crosslight.envs.backends.sumo.network import add, entry_lane, network_xml
+from crosslight.envs.backends.sumo.network import entry_lane, network_xml
 from crosslight.envs.batch import MAX_INTERVAL, Batch
 from crosslight.envs.metrics import trips
-from crosslight.experiments import storage
 from crosslight.experiments.seeds import episode_seed
 
 NETWORK, ROUTES, CONFIG = FILES = ("junction.net.xml", "vehicles.rou.xml", "junction.sumocfg")
@@ -57,7 +58,7 @@ def export_sumo(
     require_sumo()
     check_program(program)
     folder = Path(folder)
-    storage.require_free(folder, FILES, overwrite)
+    writing.require_free(folder, FILES, overwrite)
     batch = Batch(1, decision_interval=MAX_INTERVAL, keep_trips=True, **env)
     batch.reset([episode_seed(seed, episode)])
     config = Element("configuration")
@@ -66,5 +67,5 @@ def export_sumo(
     texts = network_xml(batch.junction, program).decode(), _text(_vehicles(batch)), _text(config)
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in zip(FILES, texts, strict=True):
-        storage.write_text(folder / name, text)
+        writing.write_text(folder / name, text)
     return folder / CONFIG

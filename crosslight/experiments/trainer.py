@@ -9,6 +9,7 @@ import torch
 from crosslight.agents.dqn import Agent, Learner
 from crosslight.agents.networks import choose_device, make_network
 from crosslight.agents.replay import Replay
+from crosslight.envs.backends import is_emulator
 from crosslight.envs.batch import Batch
 from crosslight.errors import InputError
 from crosslight.experiments import storage
@@ -117,7 +118,7 @@ class Trainer:
             array[...] = snapshot[f"replay.{name}"]
         self.learner.restore(storage.group(snapshot, "learner"))
         self.batch.restore(storage.group(snapshot, "env"))
-        if self.config.env.backend != "emulator":  # another simulator's state is not in the checkpoint
+        if not is_emulator(self.config.env.backend):  # another simulator's state is not in the checkpoint
             self.replay.end_episodes()
             self.batch.reset()
         torch.set_rng_state(torch.tensor(snapshot["trainer.torch_rng"]))

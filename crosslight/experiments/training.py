@@ -17,7 +17,7 @@ from crosslight.experiments.config import Config
 from crosslight.experiments.run import Run
 from crosslight.experiments.trainer import Trainer
 from crosslight.experiments.validation import Curves, Validation
-from crosslight.experiments.weights import save_agent, trained_steps
+from crosslight.experiments.weights import save_agent, start_from, trained_steps
 
 LOG_POINTS = 200  # of the training curves, over a run
 
@@ -113,11 +113,15 @@ def train(config: Config, out: str | Path, *, resume: bool = False, progress_bar
     else:
         run.require_unused(config)
     with _torch_threads(config.training.threads):
-        trainer, validation = (Trainer(config), Validation(config))  # bad settings fail before anything is written
-        with run.locked(), closing(trainer.batch):
-            if not (resume and run.exists()):
-                run.create(config)
-            if run.checkpoint_file.exists() or trained_steps(run) < config.training.steps:
-                _loop(run, trainer, validation, progress_bar)
-                run.checkpoint_file.unlink(missing_ok=True)
+        validation, trainer = Validation(config), Trainer(config)  # bad settings fail before anything is written
+        with closing(trainer.batch):
+            fresh = not run.checkpoint_file.exists() and trained_steps(run) < config.training.steps
+            if fresh and config.training.start_from is not None:
+                start_from(config.training.start_from, trainer.learner)
+            with run.locked():
+                if not (resume and run.exists()):
+                    run.create(config)
+                if run.checkpoint_file.exists() or trained_steps(run) < config.training.steps:
+                    _loop(run, trainer, validation, progress_bar)
+                    run.checkpoint_file.unlink(missing_ok=True)
     return run

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 
 from torch.utils.tensorboard import SummaryWriter
 
+from crosslight import writing
 from crosslight.agents import Controller
-from crosslight.experiments import storage
+from crosslight.errors import InputError
 from crosslight.experiments.comparison import Comparison, make_controller, make_demands
-from crosslight.experiments.config import Config
+from crosslight.experiments.config import Config, films
 from crosslight.experiments.labels import REFERENCE, label
 from crosslight.experiments.rollout import Conditions
 from crosslight.experiments.run import Run
@@ -29,6 +30,10 @@ class Validation:
 
     def __init__(self, config: Config) -> None:
         env, settings = config.env, config.validation
+        if settings.count and films(env.backend, env.observation):
+            raise InputError(
+                "validation plays in the emulator, whose pictures are not this backend's: set validation.count to 0"
+            )
         name, given = split("demand", env.demand)
         general, fleet = name == "mixed", {key: given[key] for key in Fleet.SETTINGS if key in given}
         usual = {each: {"name": each, **fleet} for each in SUITE} if general else {label(name): training_demand(config)}
@@ -79,7 +84,7 @@ class Curves:
         self.rows.append({"steps": steps, "seconds": round(seconds, 1), **results["agent"]})
         text = io.StringIO()
         csv.writer(text).writerows([self.rows[0].keys(), *(row.values() for row in self.rows)])
-        storage.write_text(self._run.curve_file, text.getvalue())
+        writing.write_text(self._run.curve_file, text.getvalue())
 
     def close(self) -> None:
         for writer in self._writers.values():

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
+from crosslight.envs.backends import traits
 from crosslight.errors import InputError
 from crosslight.experiments.comparison import Comparison, make_demands
 from crosslight.experiments.evaluation import gather, shared_conditions
@@ -23,10 +26,15 @@ def recordings(
     *,
     episode: int = 0,
     seed: int = 0,
+    seconds: int = 300,
     trust_code: bool = False,
+    progress_bar: bool = True,
     **conditions: Any,
 ) -> list[Recording]:
-    """By default the runs play beside `actuated-tuned`; without a run, so does `fixed`."""
+    """By default the runs play beside `actuated-tuned`; without a run, so does `fixed`.
+
+    Where a backend runs one env at a time, the controllers play their first `seconds` now, one after the other.
+    """
     stored = [Run(folder) for folder in runs]
     if controllers is None:
         controllers = [REFERENCE][: MAX_PANELS - len(stored)] if stored else ["fixed", REFERENCE]
@@ -39,4 +47,11 @@ def recordings(
     if HUMAN in named:
         entrants = {YOU: Human()} | entrants
     comparison.check()
-    return [comparison.record(name, comparison.prepare(controller)) for name, controller in entrants.items()]
+    made = {}
+    for name, controller in sorted(entrants.items(), key=lambda entrant: isinstance(entrant[1], Human)):
+        made[name] = comparison.record(name, comparison.prepare(controller))
+        if traits(shared.backend).exclusive and not isinstance(controller, Human):
+            length = min(seconds, made[name].horizon)
+            with tqdm(desc=name, total=length, unit="s", disable=not progress_bar) as bar:
+                made[name].cut(length, bar.update)
+    return [made[name] for name in entrants]

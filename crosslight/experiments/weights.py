@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import nn
 
-from crosslight.agents.dqn import Agent
+from crosslight.agents.dqn import Agent, Learner
 from crosslight.agents.networks import make_network
 from crosslight.envs.batch import Batch
+from crosslight.envs.camera import CAMERAS, CROP
 from crosslight.envs.nested import apply
 from crosslight.errors import InputError
 from crosslight.experiments import storage
@@ -33,19 +35,49 @@ def trained_steps(run: Run) -> int:
     return storage.to_json(storage.read_arrays(run.weights_file)["about"])["steps"]
 
 
+def _read(run: Run) -> tuple[storage.Arrays, dict[str, Any]]:
+    """The network's weights, and what they are for."""
+    if not run.weights_file.exists():
+        raise InputError(f"{run.folder} has no weights yet: continue it with `crosslight train --resume`")
+    arrays = storage.read_arrays(run.weights_file)
+    if "about" not in arrays:
+        raise InputError(f"{run.weights_file} does not hold an agent's weights")
+    return storage.group(arrays, "network"), storage.to_json(arrays["about"])
+
+
+def _fill(network: nn.Module, weights: storage.Arrays, mismatch: str) -> None:
+    try:
+        network.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
+    except RuntimeError as error:
+        raise InputError(f"{mismatch}: {str(error).splitlines()[-1].strip()}") from error
+
+
+def start_from(folder: str | Path, learner: Learner) -> None:
+    """Give a new learner the weights of a run. A camera agent's fit pictures of any size."""
+    run = Run(folder)
+    run.manifest()
+    weights, _ = _read(run)
+    for network in (learner.online, learner.target, learner.average):
+        _fill(network, weights, f"{run.folder}, in training.start_from, has another observation or network")
+
+
+def _as_trained(observation: Any, about: dict[str, Any]) -> Any:
+    """A camera keeps the size that it had in training, whatever the default of another backend."""
+    name, settings = split("observation", observation)
+    if name == about["observation"] == "camera" and settings.get("size") is None:
+        return {"name": name, **settings, "size": round(about["shape"][CAMERAS[0]][-1] / CROP)}
+    return observation
+
+
 def load_agent(folder: str | Path, junction: str | Junction | None = None, *, trust_code: bool = False) -> Agent:
     """A run's agent, on the CPU, for its own junction or another that looks the same to it."""
     run = Run(folder)
     config = run.config()
     if not trust_code:
         refuse_code(run.folder, [config.env.observation, config.agent.network])
-    if not run.weights_file.exists():
-        raise InputError(f"{run.folder} has no weights yet: continue it with `crosslight train --resume`")
-    arrays = storage.read_arrays(run.weights_file)
-    if "about" not in arrays:
-        raise InputError(f"{run.weights_file} does not hold an agent's weights")
-    about = storage.to_json(arrays["about"])
-    batch = Batch(1, junction=junction or run.junction(), observation=config.env.observation)
+    weights, about = _read(run)
+    observation = _as_trained(config.env.observation, about)
+    batch = Batch(1, junction=junction or run.junction(), observation=observation)
     wanted = _interface(batch)
     if wanted != {key: about[key] for key in wanted}:
         raise InputError(
@@ -54,9 +86,5 @@ def load_agent(folder: str | Path, junction: str | Junction | None = None, *, tr
             f"(shape {wanted['shape']}, {wanted['phases']} phases)"
         )
     network = make_network(config.agent.network, batch.observation_space, wanted["phases"], config.agent.duelling)
-    try:
-        network.load_state_dict({name: torch.tensor(each) for name, each in storage.group(arrays, "network").items()})
-    except RuntimeError as error:
-        cause = str(error).splitlines()[-1].strip()
-        raise InputError(f"{run.weights_file} does not fit the network of {run.config_file}: {cause}") from error
-    return Agent(network, config.env.observation, config.env.decision_interval, config.agent.reward_scale)
+    _fill(network, weights, f"{run.weights_file} does not fit the network of {run.config_file}")
+    return Agent(network, observation, config.env.decision_interval, config.agent.reward_scale)

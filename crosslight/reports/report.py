@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from crosslight.experiments import storage
+from crosslight import writing
 from crosslight.experiments.labels import label
 from crosslight.experiments.recording import Recording
 from crosslight.experiments.results import Results
@@ -33,7 +33,7 @@ DETAILS = {  # metric: heading, digits
 
 
 def check_folder(folder: str | Path, overwrite: bool = False) -> None:
-    storage.require_free(Path(folder), FILES, overwrite)
+    writing.require_free(Path(folder), FILES, overwrite)
 
 
 def _data_uri(media_type: str, content: bytes) -> str:
@@ -94,7 +94,7 @@ def write_report(results: Results, folder: str | Path, *, overwrite: bool = Fals
     check_folder(folder, overwrite)
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    storage.write_text(folder / "results.csv", tables.to_csv(results.table))
-    storage.write_text(folder / "summary.csv", tables.to_csv(tables.summary_table(results)))
-    storage.write_text(folder / "report.html", _page(results))
+    writing.write_text(folder / "results.csv", tables.to_csv(results.table))
+    writing.write_text(folder / "summary.csv", tables.to_csv(tables.summary_table(results)))
+    writing.write_text(folder / "report.html", _page(results))
     return folder / "report.html"

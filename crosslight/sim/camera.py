@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from crosslight.compiled import ThreadedKernel, i64, inline, u64
+from crosslight.compiled import ThreadedKernel, i64, inline, kernel, u64
 from crosslight.junction.geometry import VEHICLE_WIDTH, Paths, pose
 from crosslight.junction.tables import MAX_LANES
 from crosslight.randomness import chance, mix64
@@ -77,11 +77,25 @@ def _add_noise(picture: Picture, key: int, deviation: float) -> None:
 
 
 @inline
+def _gain(state: State, optics: Optics, env: int) -> float:
+    return 1 + optics.brightness * (2 * chance(state.blocks[env // WIDTH].clock.sensor_key[env % WIDTH], 0) - 1)
+
+
+@inline
+def _drop_or_add_noise(state: State, optics: Optics, env: int, first: Picture, second: Picture) -> None:
+    clock = state.blocks[env // WIDTH].clock
+    key = mix64(clock.sensor_key[env % WIDTH], clock.now[env % WIDTH] + 1)
+    for camera, picture in enumerate((first, second)):
+        if chance(key, camera) < optics.dropped:
+            picture[:] = 0
+        elif optics.noise > 0:
+            _add_noise(picture, mix64(key, 2 + camera), optics.noise)
+
+
+@inline
 def _shoot(state: State, points: Paths, optics: Optics, env: int, first: Picture, second: Picture) -> None:
     block_index, column = env // WIDTH, env % WIDTH
-    clock, scale = state.blocks[block_index].clock, optics.size / optics.field_of_view
-    key = mix64(clock.sensor_key[column], clock.now[column] + 1)
-    gain = 1 + optics.brightness * (2 * chance(clock.sensor_key[column], 0) - 1)
+    gain, scale = _gain(state, optics, env), optics.size / optics.field_of_view
     middle, shift, width = optics.size / 2, optics.size - first.shape[1], VEHICLE_WIDTH * scale
     for lane_index in range(state.lanes.shape[1]):
         for slot in state.seen[block_index, lane_index, : seen_depth(state, block_index, lane_index)]:
@@ -91,11 +105,7 @@ def _shoot(state: State, points: Paths, optics: Optics, env: int, first: Picture
                 x, y, length = middle + x * scale, middle + y * scale, slot.length[column] * scale
                 _draw_vehicle(first, x, y, east, south, length, width, gain)
                 _draw_vehicle(second, x - shift, y - shift, east, south, length, width, gain)
-    for camera, picture in enumerate((first, second)):
-        if chance(key, camera) < optics.dropped:
-            picture[:] = 0
-        elif optics.noise > 0:
-            _add_noise(picture, mix64(key, 2 + camera), optics.noise)
+    _drop_or_add_noise(state, optics, env, first, second)
 
 
 @ThreadedKernel
@@ -103,3 +113,13 @@ def shoot(state: State, points: Paths, optics: Optics, firsts: NDArray[np.uint8]
     """Draw every env into two black [env, channel, row, column] arrays."""
     for env in numba.prange(len(firsts)):
         _shoot(state, points, optics, i64(env), firsts[env], seconds[env])
+
+
+@kernel
+def spoil(state: State, optics: Optics, firsts: NDArray[np.uint8], seconds: NDArray[np.uint8]) -> None:
+    """Give pictures from a backend's own cameras the same faults."""
+    for env in range(len(firsts)):
+        if optics.brightness > 0:
+            for pictures in (firsts, seconds):
+                pictures[env] = np.minimum(pictures[env] * _gain(state, optics, env) + 0.5, 255)
+        _drop_or_add_noise(state, optics, env, firsts[env], seconds[env])

@@ -82,6 +82,12 @@ def test_a_removed_vehicle_never_counts_as_served():
     assert metrics["delay_mean"] * 3 == pytest.approx(log["delay"].sum())
 
 
+def test_an_evaluation_says_that_vehicles_were_removed():
+    demands, backend = {"three": VehicleList([0, 1, 2], "east")}, {"name": Conveyor, "lose": 25}
+    results = evaluate([], ["fixed"], demands, episodes=2, backend=backend, progress_bar=False)
+    assert "lost 2 of the vehicles under fixed" in results.notes[0]
+
+
 def test_a_batch_of_backends_meets_the_emulators_vehicles():
     logs = []
     for backend in ("emulator", Conveyor):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from crosslight import writing
 from crosslight.agents.baselines import Fixed
 from crosslight.errors import InputError
 from crosslight.experiments import storage
@@ -260,8 +261,22 @@ def test_a_stored_run_cannot_overwrite_other_files(run, tmp_path):
     notes = tmp_path / "notes.txt"
     notes.write_text("mine")
     (run.folder / ".validation.csv.partial").symlink_to(notes)
-    storage.write_text(run.curve_file, "steps")
+    writing.write_text(run.curve_file, "steps")
     run.config_file.write_text(f"env: {{backend: {{name: sumo, tripinfo: {notes}}}}}")
     with pytest.raises(InputError, match="--trust-code"):
         run.config_to_resume([], trust_code=False)
     assert notes.read_text() == "mine"
+
+
+def test_a_run_can_start_from_the_weights_of_another(tiny_run, tmp_path):
+    source = shutil.copytree(tiny_run, tmp_path / "source")
+    frozen = [*TINY_RUN, "seed=7", "agent.learning_rate=1e-12", "agent.final_learning_rate=0"]
+    config = load_config(None, [*frozen, f"training.start_from={source}"])
+    run, observation = train(config, tmp_path / "warm", progress_bar=False), np.float32([[3, 1, 4, 1, 0]])
+    assert load_agent(run.folder).q_values(observation) == pytest.approx(load_agent(source).q_values(observation))
+    other = load_config(None, [*frozen, f"training.start_from={source}", "env.observation=lanes"])
+    with pytest.raises(InputError, match="start_from, has another observation"):
+        train(other, tmp_path / "other", progress_bar=False)
+    assert not (tmp_path / "other").exists()
+    shutil.rmtree(source)
+    assert train(config, run.folder, resume=True, progress_bar=False).exists()

@@ -1,7 +1,8 @@
 """What a batch needs from whatever moves its vehicles."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,8 @@ from crosslight.sim.state import Outputs, State
 
 
 class Engine(ABC):
+    filming: Sequence[Any] = ()  # each env's backend, if these have cameras of their own
+
     def __init__(self) -> None:
         self.run: Callable[[State, NDArray[np.int64], Outputs], int] = self.run_by_seconds
 

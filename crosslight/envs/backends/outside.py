@@ -26,10 +26,21 @@ class Report(NamedTuple):
     signal: tuple[NDArray[np.int8], int, int] | None = None  # from a backend that runs the lights itself; see `show`
 
 
+class View(NamedTuple):
+    """A square of ground, seen from above with north at the top."""
+
+    east: float  # m from the junction's centre to its own
+    south: float
+    side: float  # m
+    pixels: int  # along a side
+
+
 class Backend(ABC):
     """Moves the vehicles of one junction. Signal, backlog, delay, observations and rewards are not its job."""
 
     max_envs: int | None = None  # that a batch may have
+    exclusive = False  # if true, an env must be closed before the next one is reset
+    picture_size = 0  # if it has cameras of its own, the default `size` of the observation `camera`
     keeps_backlog = False  # if true, `step` is given each vehicle once, as it arrives, to let in when it can
 
     def __init__(self, junction: Junction) -> None:
@@ -46,6 +57,14 @@ class Backend(ABC):
         `entrants` holds at most one VEHICLE per lane. One that finds no room is offered again.
         """
 
+    def mount_cameras(self, views: list[View]) -> None:
+        """For a backend with a `picture_size`: called before `reset`, if pictures will be wanted."""
+        raise NotImplementedError
+
+    def pictures(self) -> list[NDArray[np.uint8]]:
+        """What each of those views shows now, as [channel, row, column] in RGB."""
+        raise NotImplementedError
+
     def close(self) -> None:  # noqa: B027 (optional)
         """Release the simulator. This may be called twice, and before `reset`."""
 
@@ -56,6 +75,7 @@ class Outside(Engine):
     def __init__(self, backends: list[Backend]) -> None:
         super().__init__()
         self.backends = backends
+        self.filming = backends if backends[0].picture_size else []
 
     def begin(self, envs: NDArray[np.int64], keys: NDArray[np.uint64]) -> None:
         for env, key in zip(envs.tolist(), keys.tolist(), strict=True):

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from PIL import Image
 from tqdm import tqdm
 
+from crosslight import writing
 from crosslight.errors import InputError, number
-from crosslight.experiments import storage
 from crosslight.experiments.recording import Recording
 from crosslight.experiments.rollout import DRAIN_SECONDS
 from crosslight.reports.playback.board import Board, natural_size
@@ -25,6 +25,7 @@ from crosslight.scene.scene import LAMPS, pixels
 from crosslight.sim.camera import PURPLE
 
 FORMATS = {".gif": (20, 340), ".mp4": (30, 480), ".png": (1, 480)}  # frames a second; pixels across a junction
+SECONDS = 60
 MAX_GIF_FRAMES = 2000  # a GIF is put together in memory
 
 Frames = Iterator[NDArray[np.uint8]]
@@ -33,7 +34,7 @@ Frames = Iterator[NDArray[np.uint8]]
 def check_file(path: Path, overwrite: bool) -> None:
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"cannot tell the format of {path}: end it in {', '.join(FORMATS)}")
-    storage.require_free(path.parent, [path.name], overwrite)
+    writing.require_free(path.parent, [path.name], overwrite)
 
 
 def frames(recordings: list[Recording], times: NDArray[np.float64], side: int, status: str) -> Frames:
@@ -77,7 +78,7 @@ def export(
     path: str | Path,
     *,
     start: float | None = None,
-    seconds: float = 60,
+    seconds: float = SECONDS,
     speed: float = 4,
     overwrite: bool = False,
     progress_bar: bool = True,
@@ -101,7 +102,7 @@ def export(
     drawn = frames(recordings, times, side, "" if kind == ".png" else f"{speed:g}×")
     pictures = iter(tqdm(drawn, "drawing", len(times), unit="frame", disable=not progress_bar, delay=1))
     path.parent.mkdir(parents=True, exist_ok=True)
-    with storage.replacing(path) as partial:
+    with writing.replacing(path) as partial:
         if kind == ".mp4":
             _write_mp4(partial, pictures, frame_rate)
         elif kind == ".gif":

@@ -1,10 +1,7 @@
 """SUMO moves the vehicles. It gets the same junction and arrivals as the emulator, and the shared signal's lights."""
 
-import contextlib
+import functools
 import os
-import pickle
-import subprocess
-import sys
 import tempfile
 import weakref
 from pathlib import Path
@@ -14,7 +11,9 @@ from xml.etree.ElementTree import Element, tostring
 import numpy as np
 from numpy.typing import NDArray
 
+from crosslight.envs.backends.markup import add
 from crosslight.envs.backends.outside import Backend, Report
+from crosslight.envs.backends.remote import Remote
 from crosslight.envs.backends.sumo import check_program, network, require_sumo
 from crosslight.junction import Junction
 from crosslight.junction.geometry import course
@@ -28,35 +27,14 @@ BASE_TYPE = {"id": "base", "speedDev": 0}
 def routes_xml(junction: Junction) -> Element:
     routes = Element("routes")
     for movement in junction.movements:
-        network.add(routes, "route", id="_".join(movement), edges=" ".join(network.edges_of(movement)))
+        add(routes, "route", id="_".join(movement), edges=" ".join(network.edges_of(movement)))
     return routes
 
 
-class _Remote:
-    """A `Session` in a process of its own."""
-
+class _RemoteSession(Remote):
     def __init__(self) -> None:
-        command = [sys.executable, "-P", str(Path(__file__).with_name("session.py"))]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-
-    def _call(self, method: str, *arguments: Any) -> Any:
-        assert self._process.stdin and self._process.stdout
-        try:
-            pickle.dump((method, arguments), self._process.stdin)
-            self._process.stdin.flush()
-            return pickle.load(self._process.stdout)
-        except (EOFError, BrokenPipeError):
-            raise OSError(f"SUMO's process ended with status {self._process.wait()}") from None
-
-    def start(self, *arguments: Any) -> None:
-        self._call("start", *arguments)
-
-    def step(self, *arguments: Any) -> Any:
-        return self._call("step", *arguments)
-
-    def stop(self) -> None:
-        with contextlib.suppress(BrokenPipeError):
-            self._process.communicate()
+        super().__init__(Path(__file__).with_name("session.py"), "Session")
+        self.start, self.step = (functools.partial(self.call, method) for method in ("start", "step"))
 
 
 def _release(session: Any, folder: tempfile.TemporaryDirectory[str], owner: int) -> None:
@@ -91,11 +69,11 @@ class Sumo(Backend):
     def _connect(self) -> None:
         from crosslight.envs.backends.sumo import session
 
-        self._session: Any = _Remote() if session.libsumo.simulation.isLoaded() else session.Session()
+        self._session: Any = _RemoteSession() if session.libsumo.simulation.isLoaded() else session.Session()
         self._folder = tempfile.TemporaryDirectory(prefix="crosslight-sumo-")
         self._release = weakref.finalize(self, _release, self._session, self._folder, os.getpid())
         routes = routes_xml(self.junction)
-        network.add(routes, "vType", **BASE_TYPE)
+        add(routes, "vType", **BASE_TYPE)
         Path(self._folder.name, "net.xml").write_bytes(network.network_xml(self.junction, self._program or "static"))
         Path(self._folder.name, "routes.xml").write_bytes(tostring(routes))
 

@@ -6,9 +6,9 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element, tostring
 
+from crosslight.envs.backends.markup import add
 from crosslight.junction import Junction, Movement
 from crosslight.junction.description import CORNER_RADIUS, FIXED_GREEN
 from crosslight.junction.geometry import course, on_arm
@@ -22,10 +22,6 @@ OVERRUN = 70.0  # m
 MAX_GREEN = 50  # s, for SUMO's adaptive programs; its own default
 
 Stage = tuple[list[int], int, dict[str, int]]  # each movement's light; the phase that is or comes; SUMO's timings
-
-
-def add(parent: Element, tag: str, **attributes: Any) -> Element:
-    return SubElement(parent, tag, {name.rstrip("_"): str(value) for name, value in attributes.items()})
 
 
 def edges_of(movement: Movement) -> list[str]:

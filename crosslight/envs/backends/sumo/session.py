@@ -1,15 +1,11 @@
-"""One simulation in libsumo, in plain Python values. Run as a script, it serves a `Session` over its pipes.
+"""One simulation in libsumo, in plain Python values.
 
-libsumo allows one simulation a process, so every further env gets a process that runs this file. It imports
-nothing from Crosslight, and so starts quickly.
+libsumo allows one simulation a process, so for every further env a `Remote` runs this file. It imports nothing from
+Crosslight, and so starts quickly.
 """
 
 import contextlib
-import os
-import pickle
-import signal
 import sys
-from typing import Any
 
 with contextlib.redirect_stdout(sys.stderr):  # libsumo prints its warnings
     import libsumo
@@ -65,20 +61,3 @@ class Session:
     def stop(self) -> None:
         if libsumo.simulation.isLoaded():
             libsumo.close()
-
-
-def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides; its end closes the pipe
-    replies, session = os.fdopen(os.dup(1), "wb"), Session()
-    os.dup2(2, 1)  # whatever SUMO prints stays out of the replies
-    with contextlib.suppress(EOFError, BrokenPipeError):
-        while True:
-            method, arguments = pickle.load(sys.stdin.buffer)
-            reply: Any = getattr(session, method)(*arguments)
-            pickle.dump(reply, replies)
-            replies.flush()
-    session.stop()
-
-
-if __name__ == "__main__":
-    _serve()
