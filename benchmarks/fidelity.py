@@ -12,7 +12,7 @@ from benchmarks.hangzhou import hours
 from crosslight.experiments.evaluation import evaluate
 from crosslight.generators import SUITE
 from crosslight.junction import PRESETS
-from crosslight.reports import plots
+from crosslight.presenting import figures
 
 KEEPS_UP = 0.95  # demand is below capacity if SUMO gets this share of the vehicles out within the hour
 FLEET = {"name": "uniform", "heavy_share": 0.15, "speed_spread": 0.1}
@@ -40,16 +40,16 @@ def compare(name, junction, demands, episodes):
 
 
 def draw(table, path):
-    with plots.style():
-        figure = Figure((plots.WIDTH, 3), layout="constrained")
+    with figures.style():
+        figure = Figure((figures.WIDTH, 3), layout="constrained")
         axes = figure.subplots()
         for limit, shade in ((10, "#f3f4f6"), (5, "#e3e6ea")):
             axes.axhspan(-limit, limit, color=shade, linewidth=0, zorder=0)
-        for (name, rows), colour in zip(table.groupby("junction", sort=False), plots.COLOURS, strict=False):
+        for (name, rows), colour in zip(table.groupby("junction", sort=False), figures.COLOURS, strict=False):
             below, above = rows[rows["below_capacity"]], rows[~rows["below_capacity"]]
             axes.scatter(below["sumo"], below["gap"], s=16, color=colour, label=name)
             axes.scatter(above["sumo"], above["gap"], s=16, facecolor="none", edgecolor=colour)
-        axes.axhline(0, color=plots.REFERENCE, linewidth=0.6)
+        axes.axhline(0, color=figures.REFERENCE, linewidth=0.6)
         axes.set(
             xscale="log", xlabel="mean delay in SUMO (s); hollow: over capacity", ylabel="emulator against SUMO (%)"
         )

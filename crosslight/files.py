@@ -11,6 +11,7 @@ from crosslight.errors import InputError
 from crosslight.plugins import is_reference
 
 MAX_DATA_BYTES = 200_000_000
+MAX_TABLE_BYTES = 1_000_000_000
 MAX_YAML_BYTES = 100_000
 MAX_YAML_VALUES = 10_000  # after aliases are expanded
 

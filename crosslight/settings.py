@@ -1,10 +1,27 @@
 """The base of every typed group of settings."""
 
+import re
 from typing import Any, Self
 
 import pydantic
 
 from crosslight.errors import InputError, unknown
+
+NAMING = ("junction", "demand", "observation", "reward", "backend", "network", "device")  # keys that name a built-in
+
+
+def _lowered(spec: Any) -> Any:
+    """A file's name and a reference to code stay as they are."""
+    if isinstance(spec, dict) and "name" in spec:
+        return spec | {"name": _lowered(spec["name"])}
+    return spec.lower() if isinstance(spec, str) and re.fullmatch(r"[\w-]+", spec) else spec
+
+
+def in_lower_case(values: Any) -> Any:
+    """A section's keys, and the names of built-ins among its values. Keys that differ only in case are left."""
+    if not isinstance(values, dict) or len({str(key).lower() for key in values}) < len(values):
+        return values
+    return {str(key).lower(): _lowered(value) if str(key).lower() in NAMING else value for key, value in values.items()}
 
 
 class Settings(pydantic.BaseModel):

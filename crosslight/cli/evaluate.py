@@ -23,7 +23,8 @@ def register(commands: Any) -> None:
     add_names(
         parser,
         "--demand",
-        "names, arrivals or CityFlow files, file.py:name, or {name: ..., setting: ...}; default: the suite of seven",
+        "names, files of counts or arrivals, file.py:name, {name: ..., setting: ...}, or own for the runs' demands; "
+        "default: the suite of seven",
     )
     parser.add_argument(
         "--episodes", type=int, metavar="N", help="of each demand; default 32, or 8 outside the emulator"

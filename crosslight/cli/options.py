@@ -2,6 +2,8 @@
 
 import argparse
 import itertools
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from crosslight.errors import InputError
@@ -34,6 +36,26 @@ def add_names(parser: argparse.ArgumentParser, flag: str, description: str) -> N
     parser.add_argument(flag, type=_specs, action="extend", metavar="A,B", help=description)
 
 
+def add_group(commands: Any, name: str, purpose: str) -> Callable[..., argparse.ArgumentParser]:
+    """A command with commands of its own. Returns the function that adds one: its name, purpose and work."""
+    group = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+    members = group.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def add(name: str, purpose: str, execute: Callable[[argparse.Namespace], int | None]) -> argparse.ArgumentParser:
+        parser: argparse.ArgumentParser = members.add_parser(
+            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
+        )
+        parser.set_defaults(execute=execute)
+        return parser
+
+    return add
+
+
+def add_output(parser: argparse.ArgumentParser, kind: str, description: str, required: bool = True) -> None:
+    parser.add_argument("--out", type=Path, required=required, metavar=kind, help=description)
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier output there")
+
+
 def add_common(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--trust-code", action="store_true", help="run the Python files that a stored run names")
     parser.add_argument("--quiet", action="store_true", help="show no progress bar")
@@ -41,7 +63,7 @@ def add_common(parser: argparse.ArgumentParser) -> None:
 
 def add_episode(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--demand", type=spec, help="a name, an arrivals or CityFlow file, or file.py:name; default uniform"
+        "--demand", type=spec, help="a name, a file of counts or arrivals, or file.py:name; default uniform"
     )
     parser.add_argument("--episode", type=int, metavar="N", help="which of an evaluation's episodes; default 0")
     parser.add_argument("--seed", type=int, metavar="N", help="that evaluation's seed; default 0")

@@ -36,7 +36,7 @@ def register(commands: Any) -> None:
 
 def execute(options: argparse.Namespace) -> None:
     from crosslight.errors import InputError, number
-    from crosslight.experiments.watching import HUMAN, recordings
+    from crosslight.experiments.watching import HUMAN, WINDOW_SECONDS, recordings
     from crosslight.reports.playback import export, window
 
     if options.out is None:
@@ -46,9 +46,10 @@ def execute(options: argparse.Namespace) -> None:
     else:
         export.check_file(options.out, options.overwrite)
     settings = given(options, "controllers", "demand", "episode", "seed", "trust_code", *CONDITIONS)
-    if options.out is not None or options.seconds is not None or options.start is not None:
-        start, seconds = number("start", options.start or 0, 0, 10**7), options.seconds or export.SECONDS
-        settings["seconds"] = math.ceil(start + number("seconds", seconds, 0.1, 10**7)) + 1
+    length = options.seconds or (WINDOW_SECONDS if options.out is None else export.SECONDS)
+    settings["seconds"] = (
+        math.ceil(number("start", options.start or 0, 0, 10**7) + number("seconds", length, 0.1, 10**7)) + 1
+    )
     watched = recordings(options.runs, progress_bar=not options.quiet, **settings)
     try:
         if options.out is None:

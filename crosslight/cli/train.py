@@ -29,7 +29,9 @@ def execute(options: argparse.Namespace) -> None:
     from crosslight.experiments.run import Run
 
     env = given(options, "junction", "demand", "backend")
-    overrides = [f"env.{key}={json.dumps(value, ensure_ascii=False)}" for key, value in env.items()] + options.set
+    overrides = [
+        f"env.{key}={json.dumps(value, ensure_ascii=False, default=str)}" for key, value in env.items()
+    ] + options.set
     overrides += [] if options.seed is None else [f"seed={options.seed}"]
     run = Run(options.out)
     if options.resume and options.config is None:

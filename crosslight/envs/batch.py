@@ -64,7 +64,7 @@ class Batch:
         threads = whole_number("threads", threads, 1, 1024)
         self._feed = Feed(demands, self.junction, threads)
         self.observe, self.reward = make_observation(observation), make_reward(reward)
-        self._engine = make_engine(backend, self.junction, num_envs, threads)
+        self.engine = make_engine(backend, self.junction, num_envs, threads)
 
         noise = (
             number("missed_detections", missed_detections, 0, 1),
@@ -74,7 +74,7 @@ class Batch:
         state = allocate(self.junction, settings, num_envs, self.keep_trips)
         self._reading_shape = (num_envs, self.observe.reading_size(self.junction))
         self._mask_shape = (num_envs, len(self.junction.phases))
-        self.traffic = Traffic(self.junction, state, self._fresh_outputs(), threads, self._engine.filming)
+        self.traffic = Traffic(self.junction, state, self._fresh_outputs(), threads, self.engine.filming)
         self._look()
         self.observation_space = self.observe.attach(self.traffic)
         self.action_space: spaces.Discrete[Any] = spaces.Discrete(len(self.junction.phases))
@@ -105,7 +105,7 @@ class Batch:
         self._episodes[envs] += 1
         keys = child(self._begin_demand(envs), _NOISE_STREAM)
         begin_episodes(self.traffic.state, envs, keys, self.horizons[envs], self._drain)
-        self._engine.begin(envs, keys)
+        self.engine.begin(envs, keys)
         self.traffic.state = self._feed.top_up(self.traffic.state)
         self._look()
 
@@ -116,9 +116,9 @@ class Batch:
         """
         traffic, outputs = self.traffic, self._fresh_outputs()
         if watch is None:
-            status = self._engine.run(traffic.state, actions, outputs)
+            status = self.engine.run(traffic.state, actions, outputs)
         else:
-            status = self._engine.run_by_seconds(traffic.state, actions, outputs, watch)
+            status = self.engine.run_by_seconds(traffic.state, actions, outputs, watch)
         if status == BAD_ACTION:
             raise self.bad_action(actions[(actions < 0) | (actions >= self.action_space.n)][0].item())
         traffic.outputs = outputs
@@ -141,7 +141,7 @@ class Batch:
         return np.ascontiguousarray(array, np.int64)
 
     def close(self) -> None:
-        self._engine.close()
+        self.engine.close()
 
     def _arrays(self) -> Iterator[tuple[str, NDArray[Any]]]:
         def fields(name: str, array: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:

@@ -18,7 +18,7 @@ from crosslight.plugins import with_settings
 class IntersectionEnv(gymnasium.Env[Any, Any]):
     """One signalised junction. The keywords are those of `Batch`."""
 
-    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 4}  # noqa: RUF012 (Gymnasium's convention)
+    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 4}
 
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):

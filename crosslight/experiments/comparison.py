@@ -27,6 +27,10 @@ def make_demands(specs: Mapping[str, Any] | Iterable[Any]) -> dict[str, Demand]:
     return demands
 
 
+def held_out_demands(specs: Mapping[str, Any] | Iterable[Any]) -> dict[str, Demand]:
+    return {name: demand.held_out() for name, demand in make_demands(specs).items()}
+
+
 def make_controller(spec: Any) -> Controller | str:
     """A controller, or the name of a baseline that has yet to be tuned."""
     if isinstance(spec, str) and not plugins.is_reference(spec):
@@ -55,7 +59,8 @@ class Comparison:
             replace(self.conditions, backend="emulator").batch(Controller(), [*self.demands.values()])
         ) as batch:
             batch.reset([0] * batch.num_envs)
-        self.conditions.batch(Controller(), [*self.demands.values()][:1]).close()
+        with closing(self.conditions.batch(Controller(), [*self.demands.values()][:1])) as batch:
+            batch.engine.probe()
 
     def prepare(
         self, controller: Controller | str, progress: Progress = lambda _: None

@@ -17,7 +17,7 @@ from crosslight.files import names_file, parse_yaml, read_yaml
 from crosslight.generators import DEMANDS
 from crosslight.generators.demand import MAX_SECONDS
 from crosslight.junction import PRESETS
-from crosslight.settings import Settings
+from crosslight.settings import Settings, in_lower_case
 
 SLOW_ENVS = 4  # by default, where each is a simulator of its own
 
@@ -115,8 +115,8 @@ def _anchored(value: Any, folder: Path, key: object = None) -> Any:
 
 
 def read_values(path: Path) -> dict[str, Any]:
-    values = read_yaml(path, "env and agent")
-    return {key: _anchored(value, path.parent) for key, value in values.items() if value is not None}
+    values = in_lower_case(read_yaml(path, "env and agent"))
+    return {key: _anchored(in_lower_case(value), path.parent) for key, value in values.items() if value is not None}
 
 
 def _override(values: dict[str, Any], assignment: str) -> None:

@@ -10,17 +10,19 @@ from crosslight.agents import Controller
 from crosslight.agents.baselines import SUMO_PROGRAMS, SumoProgram
 from crosslight.envs.backends import is_emulator
 from crosslight.errors import InputError, whole_number
-from crosslight.experiments.comparison import BUILT_IN, CONTROLLERS, Comparison, make_controller, make_demands
+from crosslight.experiments.comparison import BUILT_IN, CONTROLLERS, Comparison, held_out_demands, make_controller
 from crosslight.experiments.config import films
 from crosslight.experiments.labels import REFERENCE, labelled
 from crosslight.experiments.results import Results
 from crosslight.experiments.rollout import Conditions
-from crosslight.experiments.run import Run
+from crosslight.experiments.run import Run, refuse_code
 from crosslight.experiments.seeds import MAX_EPISODES, Purpose, seeds_for
 from crosslight.generators import SUITE
 from crosslight.plugins import split, with_settings
 
 EPISODES, SLOW_EPISODES = 32, 8  # in the emulator; on other backends
+
+OWN = "own"
 
 Specs = Mapping[str, Any] | Iterable[Any]
 
@@ -62,6 +64,20 @@ def shared_conditions(runs: list[Run], given: Mapping[str, Any]) -> Conditions:
     return with_settings("the evaluation", Conditions, {"decision_interval": interval} | settings)()
 
 
+def with_own(runs: list[Run], demands: Specs, trust_code: bool) -> Specs:
+    """The demand `own` stands for those that the runs were trained on."""
+    given = [demands] if isinstance(demands, str) else demands
+    if not isinstance(given, list | tuple) or OWN not in given:
+        return demands
+    if not runs:
+        raise InputError(f"the demand {OWN} is that of a run, and none is named")
+    own = [run.config().env.demand for run in runs]
+    for run, demand in zip(runs, own, strict=True):
+        if not trust_code:
+            refuse_code(run.folder, demand)
+    return [spec for each in given for spec in (own if each == OWN else [each])]
+
+
 def _on_sumo(conditions: Conditions) -> bool:
     return split("backend", conditions.backend)[0] == "sumo"
 
@@ -95,7 +111,7 @@ def _notes(runs: list[Run], conditions: Conditions) -> list[str]:
         if (share := trained_steps(run) / training.steps) < 1:
             notes.append(f"{run.name} has had only {share:.0%} of its training.")
         if not training.redraw:
-            notes.append(f"{run.name} was trained on listed vehicles: a demand from the same file is not held out.")
+            notes.append(f"{run.name} was trained without redrawing: a demand from the same file is not held out.")
     return notes
 
 
@@ -121,7 +137,7 @@ def evaluate(
     if controllers is None:
         controllers = (*SUMO_PROGRAMS, *CONTROLLERS) if _on_sumo(shared) else CONTROLLERS
     seeds = seeds_for(Purpose.EVALUATION, seed, whole_number("episodes", episodes, 1, MAX_EPISODES))
-    comparison = Comparison(shared, make_demands(demands), seeds, seed)
+    comparison = Comparison(shared, held_out_demands(with_own(stored, demands, trust_code)), seeds, seed)
     entrants = gather(stored, controllers, shared, trust_code)
     if not entrants:
         raise InputError("there is nothing to evaluate: name a run or a controller")
@@ -135,7 +151,9 @@ def evaluate(
             metrics[name] = comparison.play(prepared[name], progress.played)
     intervals = {name: getattr(each, "decision_interval", None) for name, each in entrants.items()}
     own = [name for name in entrants if name not in BUILT_IN]
-    notes = _notes(stored, shared) + [
+    notes = _notes(stored, shared)
+    notes += [f"{name}: {' '.join(each.notes)}" for name, each in comparison.demands.items() if each.notes]
+    notes += [
         f"The backend lost {lost} of the vehicles under {name}; their delay ends where they were lost."
         for name, each in metrics.items()
         if (lost := each["removed"].sum())

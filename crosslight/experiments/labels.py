@@ -7,7 +7,7 @@ from typing import Any
 from crosslight import plugins
 from crosslight.errors import InputError
 from crosslight.files import names_file
-from crosslight.generators import DEMANDS
+from crosslight.generators import DEMANDS, Fleet
 
 REFERENCE = "actuated-tuned"
 
@@ -15,6 +15,8 @@ REFERENCE = "actuated-tuned"
 def label(spec: Any, folders: int = 0) -> str:
     """A file is called by its name, after so many of its `folders`."""
     name, settings = plugins.split("entry", spec)
+    if names_file(name, DEMANDS) and not folders:  # a table's settings would make a long name
+        settings = {key: value for key, value in settings.items() if key in ("days", "window", *Fleet.SETTINGS)}
     if settings:
         return f"{label(name, folders)} ({', '.join(f'{key} {value}' for key, value in settings.items())})"
     if plugins.is_reference(name):

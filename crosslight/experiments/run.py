@@ -17,7 +17,7 @@ import crosslight
 from crosslight import plugins, writing
 from crosslight.errors import InputError
 from crosslight.experiments.config import Config, load_config
-from crosslight.files import read_bytes
+from crosslight.files import MAX_TABLE_BYTES, read_bytes
 from crosslight.junction import PRESETS, Junction, make_junction
 
 FORMAT_VERSION = 1
@@ -46,7 +46,7 @@ def _differences(stored: Any, given: Any, key: str = "") -> Iterator[str]:
 
 
 def _digests(config: Config) -> dict[str, str]:
-    return {path: hashlib.sha256(read_bytes(Path(path))).hexdigest() for path in config.data_files()}
+    return {path: hashlib.sha256(read_bytes(Path(path), MAX_TABLE_BYTES)).hexdigest() for path in config.data_files()}
 
 
 class Run:

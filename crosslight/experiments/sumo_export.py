@@ -14,6 +14,7 @@ from crosslight.envs.backends.sumo.network import entry_lane, network_xml
 from crosslight.envs.batch import MAX_INTERVAL, Batch
 from crosslight.envs.metrics import trips
 from crosslight.experiments.seeds import episode_seed
+from crosslight.generators import make_demand
 
 NETWORK, ROUTES, CONFIG = FILES = ("junction.net.xml", "vehicles.rou.xml", "junction.sumocfg")
 _ATTRIBUTES = {
@@ -59,7 +60,8 @@ def export_sumo(
     check_program(program)
     folder = Path(folder)
     writing.require_free(folder, FILES, overwrite)
-    batch = Batch(1, decision_interval=MAX_INTERVAL, keep_trips=True, **env)
+    demand = make_demand(env.pop("demand", "uniform")).held_out()
+    batch = Batch(1, demand=demand, decision_interval=MAX_INTERVAL, keep_trips=True, **env)
     batch.reset([episode_seed(seed, episode)])
     config = Element("configuration")
     for option, value in ({"net-file": NETWORK, "route-files": ROUTES} | OPTIONS | {"delay": 100}).items():

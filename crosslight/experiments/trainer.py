@@ -30,13 +30,16 @@ def training_demand(config: Config) -> Demand:
     return demand.redrawn() if config.training.redraw else demand
 
 
+def in_hours(demand: Demand, episode_seconds: int | None) -> Demand:
+    """From a long demand, each episode takes an hour at random, or a run could end before the afternoon begins."""
+    return Excerpt(demand, HOUR) if episode_seconds is None and (demand.seconds or 0) > HOUR else demand
+
+
 class Trainer:
     def __init__(self, config: Config) -> None:
         self.config, settings, training = config, config.agent, config.training
-        demand, seconds = training_demand(config), config.env.episode_seconds
-        if seconds is None and (demand.seconds or 0) > HOUR:  # or a run could end before the afternoon begins
-            demand = Excerpt(demand, HOUR)
-        seconds = seconds or demand.seconds or EPISODE_SECONDS
+        self.demand = demand = in_hours(training_demand(config), config.env.episode_seconds)
+        seconds = config.env.episode_seconds or demand.seconds or EPISODE_SECONDS
         keywords: dict[str, Any] = dict(config.env) | {"demand": demand, "episode_seconds": seconds}
         self.batch = batch = Batch(training.num_envs, **keywords)
         phases = int(batch.action_space.n)

@@ -1,6 +1,7 @@
 """A training run from start to finish: its folder, progress, validation, checkpoints and interruptions."""
 
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -69,6 +70,8 @@ def _loop(run: Run, trainer: Trainer, validation: Validation, progress_bar: bool
     config, history = trainer.config, _restore(run, trainer)
     started = time.monotonic() - history["seconds"]
     saved = time.monotonic()
+    for note in trainer.demand.notes if progress_bar else ():
+        tqdm.write(note, sys.stderr)
     bar = tqdm(
         desc="training",
         total=config.training.steps,

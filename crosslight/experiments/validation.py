@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Mapping
+from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
 
@@ -16,10 +17,11 @@ from crosslight.experiments.rollout import Conditions
 from crosslight.experiments.run import Run
 from crosslight.experiments.seeds import Purpose, seeds_for
 from crosslight.experiments.statistics import Values, score
-from crosslight.experiments.trainer import training_demand
+from crosslight.experiments.trainer import in_hours, training_demand
 from crosslight.generators import SUITE, Fleet
 from crosslight.plugins import split
 
+HOURS = 6  # at random, in the place of one episode of a long demand
 BESIDE = ("fixed", "max-pressure", REFERENCE)
 
 Row = dict[str, float]  # steps, seconds, score, and the delay on each demand
@@ -36,7 +38,11 @@ class Validation:
             )
         name, given = split("demand", env.demand)
         general, fleet = name == "mixed", {key: given[key] for key in Fleet.SETTINGS if key in given}
-        usual = {each: {"name": each, **fleet} for each in SUITE} if general else {label(name): training_demand(config)}
+        usual: dict[str, Any] = {each: {"name": each, **fleet} for each in SUITE}
+        episodes = settings.episodes
+        if not general and not settings.demands:
+            usual = {label(name): in_hours(whole := training_demand(config), env.episode_seconds)}
+            episodes *= 1 if usual[label(name)] is whole else HOURS
         demands = make_demands(settings.demands or usual)
         conditions = Conditions(
             junction=env.junction,
@@ -45,7 +51,7 @@ class Validation:
             missed_detections=env.missed_detections,
             false_detections=env.false_detections,
         )
-        seeds = seeds_for(Purpose.VALIDATION, config.seed, settings.episodes)
+        seeds = seeds_for(Purpose.VALIDATION, config.seed, episodes)
         self._comparison = Comparison(conditions, demands, seeds, config.seed)
         self._comparison.check()
         self._baselines: dict[str, Values] = {}

@@ -8,14 +8,15 @@ from tqdm import tqdm
 
 from crosslight.envs.backends import traits
 from crosslight.errors import InputError
-from crosslight.experiments.comparison import Comparison, make_demands
-from crosslight.experiments.evaluation import gather, shared_conditions
+from crosslight.experiments.comparison import Comparison, held_out_demands
+from crosslight.experiments.evaluation import gather, shared_conditions, with_own
 from crosslight.experiments.labels import REFERENCE
 from crosslight.experiments.recording import Human, Recording
 from crosslight.experiments.run import Run
 from crosslight.experiments.seeds import episode_seed
 
 MAX_PANELS = 4
+WINDOW_SECONDS = 300
 HUMAN, YOU = "human", "you"
 
 
@@ -26,7 +27,7 @@ def recordings(
     *,
     episode: int = 0,
     seed: int = 0,
-    seconds: int = 300,
+    seconds: int = WINDOW_SECONDS,
     trust_code: bool = False,
     progress_bar: bool = True,
     **conditions: Any,
@@ -42,7 +43,9 @@ def recordings(
     if not 1 <= len(stored) + len(named) <= MAX_PANELS:
         raise InputError(f"1 to {MAX_PANELS} controllers can play side by side, not {len(stored) + len(named)}")
     shared = shared_conditions(stored, conditions)
-    comparison = Comparison(shared, make_demands([demand]), [episode_seed(seed, episode)], seed)
+    comparison = Comparison(
+        shared, held_out_demands(with_own(stored, [demand], trust_code)), [episode_seed(seed, episode)], seed
+    )
     entrants = gather(stored, [each for each in named if each != HUMAN], shared, trust_code)
     if HUMAN in named:
         entrants = {YOU: Human()} | entrants

@@ -1,6 +1,7 @@
 """Traffic generators: rates over time become seeded arrivals."""
 
-from crosslight.generators.arrivals_file import read_arrivals
+from pathlib import Path
+
 from crosslight.generators.combine import Sequence, Sum
 from crosslight.generators.demand import Demand
 from crosslight.generators.fleet import Fleet
@@ -27,3 +28,9 @@ __all__ = [
     "read_arrivals",
     "roads",
 ]
+
+
+def read_arrivals(path: str | Path) -> VehicleList:
+    from crosslight.generators import arrivals_file  # it loads pandas, which the env does without
+
+    return arrivals_file.read_arrivals(path)

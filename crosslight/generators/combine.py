@@ -30,6 +30,7 @@ class Combination(Demand):
             raise InputError(f"a {type(self).__name__.lower()} needs at least one demand")
         self.parts = list(parts)
         self.lists_vehicles = any(part.lists_vehicles for part in parts)
+        self.notes = tuple(note for part in parts for note in part.notes)
 
     def _of(self, parts: list[Demand]) -> Demand:
         raise NotImplementedError
@@ -46,6 +47,9 @@ class Combination(Demand):
 
     def redrawn(self) -> Demand:
         return self._of([part.redrawn() for part in self.parts])
+
+    def held_out(self) -> Demand:
+        return self._of([part.held_out() for part in self.parts])
 
 
 class Sum(Combination):

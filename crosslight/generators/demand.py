@@ -27,6 +27,7 @@ class Demand:
 
     seconds: int | None = None  # the episode's natural length, if it has one
     lists_vehicles = False  # whether some vehicles are the same whatever the seed
+    notes: tuple[str, ...] = ()  # what its user should know
 
     def rates(self, times: Times) -> ArrayLike:
         """Vehicles per hour at each of `times` (s): a row of north, east, south, west for each, or for all.
@@ -49,7 +50,11 @@ class Demand:
         return self
 
     def redrawn(self) -> "Demand":
-        """Like this demand, but with other vehicles for every seed: fit for tuning a baseline on."""
+        """Like this demand, but with other vehicles for every seed: fit for training and tuning on."""
+        return self
+
+    def held_out(self) -> "Demand":
+        """The part of this demand that evaluations play. `redrawn` gives none of it."""
         return self
 
     def arrivals(self, keys: Keys, start: int, stop: int, threads: int = 1) -> Arrivals:

@@ -8,7 +8,6 @@ from typing import Any
 from crosslight import plugins
 from crosslight.errors import InputError, unknown
 from crosslight.files import names_file
-from crosslight.generators.arrivals_file import read_arrivals
 from crosslight.generators.cityflow import read_flow
 from crosslight.generators.combine import Sequence, Sum
 from crosslight.generators.demand import Demand, RateFunction
@@ -54,10 +53,14 @@ def make_demand(spec: Any) -> Demand:
         if name == "mixed" and "turns" in fleet:
             settings["vary_turns"] = False
         return Fleet(make_demand({"name": name, **settings}), **fleet)
+    if names_file(name, DEMANDS) and Path(name).suffix.lower() != ".json":
+        from crosslight.generators.table_file import read_demand  # it loads pandas, which the env does without
+
+        return read_demand(Path(name), settings)
     if names_file(name, DEMANDS):
         if settings:
-            raise unknown("setting of a demand file", next(iter(settings)), Fleet.SETTINGS)
-        return read_flow(Path(name)) if Path(name).suffix.lower() == ".json" else read_arrivals(name)
+            raise unknown("setting of a CityFlow file", next(iter(settings)), Fleet.SETTINGS)
+        return read_flow(Path(name))
     demand = plugins.build("demand", spec, DEMANDS)
     if isinstance(demand, Demand):
         return demand

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from crosslight.experiments.recording import Recording
 from crosslight.junction import APPROACHES, TURNS
 from crosslight.junction.tables import compile_tables, lane_table
-from crosslight.reports.plots import WIDTH, short
+from crosslight.presenting.figures import WIDTH, short
 from crosslight.sim.state import HALTING_SPEED
 
 LIGHTS = ListedColormap(["#f3c4c0", "#f2c230", "#2e9e5b"])  # red, yellow, green

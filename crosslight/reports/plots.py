@@ -1,14 +1,10 @@
-"""The report's figures, sized for the full width of a page."""
+"""The report's figures."""
 
-import io
 import itertools
 import math
-import textwrap
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
-import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -17,45 +13,12 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from crosslight.experiments.results import Results
 from crosslight.experiments.statistics import LEVEL, Estimate
-
-WIDTH = 7.2  # inches
-COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")  # Okabe and Ito's, for colour-blind eyes
-BASELINE, REFERENCE = "#7d838b", "#16181b"
-STYLE: dict[Any, Any] = {
-    "font.size": 8,
-    "axes.titlesize": 8.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "grid.color": "#e6e8eb",
-    "grid.linewidth": 0.6,
-    "legend.frameon": False,
-    "text.parse_math": False,  # names are text, even with a $ in them
-    "svg.hashsalt": "crosslight",
-    "pdf.fonttype": 42,
-}
-
-
-@contextmanager
-def style() -> Iterator[None]:
-    with matplotlib.rc_context(STYLE):
-        yield
-
-
-def render(figure: Figure, kind: str) -> bytes:
-    file = io.BytesIO()
-    figure.savefig(file, format=kind, metadata={"Date" if kind == "svg" else "CreationDate": None})
-    figure.set_layout_engine("none")  # the layout is the slow part, and holds for the next format too
-    return file.getvalue()
+from crosslight.presenting.figures import COLOURS, GREY, INK, WIDTH, short
 
 
 def colours(results: Results) -> dict[str, str]:
     own = dict(zip(results.own, itertools.cycle(COLOURS)))
-    return dict.fromkeys(results.controllers, BASELINE) | {results.reference: REFERENCE} | own
-
-
-def short(name: str) -> str:
-    return textwrap.fill(name, 26, max_lines=2, placeholder="...")
+    return dict.fromkeys(results.controllers, GREY) | {results.reference: INK} | own
 
 
 def _scale_x(axes: Axes, values: Sequence[float]) -> None:
@@ -91,7 +54,7 @@ def scores(results: Results) -> Figure:
     for axes, metric, title in zip(panels, ("delay_mean", "delay_p95"), ("Mean", "95th-percentile"), strict=True):
         estimates = [results.score(name, metric) for name in names]
         _dots(axes, results, names, estimates)
-        axes.axvline(1, color=REFERENCE, linewidth=0.7, linestyle="--")
+        axes.axvline(1, color=INK, linewidth=0.7, linestyle="--")
         for row, estimate in enumerate(estimates):
             place = (np.fmax(estimate.value, estimate.high), row)
             axes.annotate(f"{estimate.value:.2f}", place, (5, 0), textcoords="offset points", va="center", size=7)
@@ -128,7 +91,7 @@ def differences(results: Results, names: list[str]) -> Figure:
         errors = np.maximum([value - low, high - value], 0)
         offset, colour = (index - (len(names) - 1) / 2) * width, colours(results)[name]
         bars.append(axes.bar(places + offset, value, width, yerr=errors, color=colour, error_kw={"linewidth": 0.9}))
-    axes.axhline(0, color=REFERENCE, linewidth=0.7)
+    axes.axhline(0, color=INK, linewidth=0.7)
     axes.set_xticks(places, [short(demand) for demand in results.demands], rotation=90 * (len(places) > 8))
     axes.set_xlim(-0.75, len(places) - 0.25)
     axes.set_ylabel(f"delay against\n{short(results.reference)} (%)")
@@ -144,7 +107,7 @@ def learning(results: Results, curves: dict[str, pd.DataFrame]) -> Figure:
         axes.plot(curve["steps"] / 1e6, curve["score"], "o-", markersize=3, color=colours(results)[name])[0]
         for name, curve in curves.items()
     ]
-    lines.append(axes.axhline(1, color=REFERENCE, linewidth=0.7, linestyle="--"))
+    lines.append(axes.axhline(1, color=INK, linewidth=0.7, linestyle="--"))
     axes.set(xlabel="decisions (millions)", ylabel="validation score", xlim=(0, None))
     if max(curve["score"].max() for curve in curves.values()) > 2:
         axes.set_ylim(0.9 * min(1, *(curve["score"].min() for curve in curves.values())), 2)

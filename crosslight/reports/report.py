@@ -1,10 +1,8 @@
 """Writes an evaluation's folder: results.csv, summary.csv and one self-contained report.html."""
 
-import base64
 import itertools
 from pathlib import Path
 
-import jinja2
 import numpy as np
 
 from crosslight import writing
@@ -15,6 +13,9 @@ from crosslight.experiments.rollout import DRAIN_SECONDS
 from crosslight.experiments.run import versions
 from crosslight.experiments.statistics import LEVEL, RESAMPLES
 from crosslight.experiments.tuning import EPISODES as TUNING_EPISODES
+from crosslight.presenting.figures import data_uri, render, style
+from crosslight.presenting.pages import template
+from crosslight.presenting.spreadsheets import to_csv
 from crosslight.reports import episode, plots, tables
 from crosslight.reports.playback.export import frames, gif
 
@@ -36,10 +37,6 @@ def check_folder(folder: str | Path, overwrite: bool = False) -> None:
     writing.require_free(Path(folder), FILES, overwrite)
 
 
-def _data_uri(media_type: str, content: bytes) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
-
-
 def _showcase(results: Results) -> tuple[str, list[Recording]]:
     """A demand of middling traffic, and on it the best of the user's controllers (or of all) and the reference."""
     traffic = results.metrics[results.reference]["vehicles"][:, 0]
@@ -52,24 +49,24 @@ def _showcase(results: Results) -> tuple[str, list[Recording]]:
 def _clip(recordings: list[Recording]) -> str:
     end = min(max(len(each.seconds) for each in recordings), 3 * CLIP_SECONDS)
     times = np.arange(max(end - CLIP_SECONDS, 0), end, CLIP_SPEED / CLIP_RATE, dtype=np.float64)
-    return _data_uri("image/gif", gif(frames(recordings, times, CLIP_SIDE, f"{CLIP_SPEED}×"), CLIP_RATE))
+    return data_uri("image/gif", gif(frames(recordings, times, CLIP_SIDE, f"{CLIP_SPEED}×"), CLIP_RATE))
 
 
 def _page(results: Results) -> str:
     demand, recordings = _showcase(results)
-    with plots.style():
+    with style():
         figures = {
             name: {
                 "caption": caption,
-                "svg": _data_uri("image/svg+xml", plots.render(figure, "svg")),
-                "pdf": _data_uri("application/pdf", plots.render(figure, "pdf")),
+                "svg": data_uri("image/svg+xml", render(figure, "svg")),
+                "pdf": data_uri("application/pdf", render(figure, "pdf")),
             }
             for name, caption, figure in itertools.chain(plots.figures(results), episode.figures(recordings))
         }
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("crosslight", "reports"), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    return templates.get_template("report.html").render(
+    return template("reports/report.html").render(
+        title="Crosslight evaluation",
+        findings=tables.verdicts(results),
+        notes=tables.caveats(results),
         results=results,
         ranking=results.ranking(),
         conditions=results.comparison.conditions,
@@ -94,7 +91,7 @@ def write_report(results: Results, folder: str | Path, *, overwrite: bool = Fals
     check_folder(folder, overwrite)
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    writing.write_text(folder / "results.csv", tables.to_csv(results.table))
-    writing.write_text(folder / "summary.csv", tables.to_csv(tables.summary_table(results)))
+    writing.write_text(folder / "results.csv", to_csv(results.table.round(4)))
+    writing.write_text(folder / "summary.csv", to_csv(tables.summary_table(results).round(4)))
     writing.write_text(folder / "report.html", _page(results))
     return folder / "report.html"

@@ -68,16 +68,6 @@ def summary_text(results: Results) -> str:
     return "\n\n".join(filter(None, [heading, table, "\n".join(verdicts(results) + caveats(results))]))
 
 
-def _inert(text: str) -> str:
-    """A spreadsheet runs a cell that begins like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def to_csv(table: pd.DataFrame) -> str:
-    names = {column: table[column].map(_inert) for column in ("controller", "demand")}
-    return table.assign(**names).round(4).to_csv(index=False, lineterminator="\n")
-
-
 def summary_table(results: Results) -> pd.DataFrame:
     """Mean delay and its ratio to the reference, with intervals; the demand `all` holds the score."""
     rows = []

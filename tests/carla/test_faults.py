@@ -45,13 +45,14 @@ def busy(start, server):
 
 
 def test_closing_restores_the_server_and_spares_other_clients_actors(start, server):
-    start().close()
+    batch = start(observation="camera", demand="heavy")
     with server.lock:
         theirs = server.world.spawn("vehicle.standin.saloon", {"role_name": "hero"}, (500, 500, 0), (0, 0, 0))
-    batch = start(observation="camera", demand="heavy")
     hold(batch, 0, 3)
     batch.close()
     batch.close()
+    with pytest.warns(match="1 vehicles of other clients"):
+        start().close()
     assert server.world.actors.pop(theirs.id) and as_found(server)
 
 

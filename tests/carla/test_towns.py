@@ -38,7 +38,10 @@ def test_a_towns_crossroads_is_found_and_each_light_holds_its_own_approach(start
     assert metrics["unfinished"] == 0
 
 
-def test_every_turn_of_a_towns_tee_is_driven_whichever_way_the_file_has_it(start, tmp_path):
+def test_every_turn_of_a_towns_tee_is_driven_whichever_way_the_file_has_it(start, server, town, tmp_path):
+    from tests.carla.towns import in_sections
+
+    server.towns["Market"] = in_sections(town)
     tee = described(
         tmp_path,
         "arms: {east: {lanes: [left+through]}, south: {lanes: [left+right]}, west: {lanes: [through+right]}}\n"
@@ -67,3 +70,13 @@ def test_an_unknown_id_town_or_layout_is_refused_with_what_there_is(start, serve
     with pytest.raises(InputError, match="did you mean 'Market'"):
         start({"town": "Markett"})
     assert not server.world.settings["synchronous_mode"]
+
+
+def test_a_short_approach_gets_a_warning_and_a_stub_is_refused(start, server):
+    from tests.carla.towns import market_town
+
+    server.towns |= {"Short": market_town(**{"as": -45j}), "Stub": market_town(**{"as": -14j})}
+    with pytest.warns(match="an approach is only 3. m long"):
+        start({"town": "Short"}).close()
+    with pytest.raises(InputError, match="has an approach of 0 m"):
+        start({"town": "Stub"})

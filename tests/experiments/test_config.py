@@ -68,3 +68,10 @@ def test_paths_start_from_the_configs_folder_or_for_overrides_the_current_one(tm
 def test_bad_configs_name_the_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         load(tmp_path, text)
+
+
+def test_letter_case_makes_no_difference_but_in_the_names_of_files(tmp_path):
+    (tmp_path / "c.yaml").write_text("Env:\n  Junction: Cross\n  OBSERVATION: {name: Lanes}\n  demand: My.csv\nSeed: 3")
+    config = load_config(tmp_path / "c.yaml")
+    assert (config.seed, config.env.junction, config.env.observation) == (3, "cross", {"name": "lanes"})
+    assert config.env.demand == str(tmp_path / "My.csv")

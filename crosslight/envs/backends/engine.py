@@ -36,5 +36,8 @@ class Engine(ABC):
     def begin(self, envs: NDArray[np.int64], keys: NDArray[np.uint64]) -> None:  # noqa: B027 (optional)
         """These envs start an episode."""
 
+    def probe(self) -> None:  # noqa: B027 (optional)
+        """Raise an error if the simulator is out of reach."""
+
     def close(self) -> None:  # noqa: B027 (optional)
         """Release what the engine holds."""

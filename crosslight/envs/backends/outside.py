@@ -57,6 +57,9 @@ class Backend(ABC):
         `entrants` holds at most one VEHICLE per lane. One that finds no room is offered again.
         """
 
+    def probe(self) -> None:  # noqa: B027 (optional)
+        """Raise an error if the simulator is out of reach. An evaluation asks before it starts its work."""
+
     def mount_cameras(self, views: list[View]) -> None:
         """For a backend with a `picture_size`: called before `reset`, if pictures will be wanted."""
         raise NotImplementedError
@@ -92,6 +95,9 @@ class Outside(Engine):
             vehicles = np.ascontiguousarray(report.vehicles, seam.VEHICLE)
             seam.absorb(state, env, vehicles, np.array(report.left, np.int32))
         seam.close_seconds(state)
+
+    def probe(self) -> None:
+        self.backends[0].probe()
 
     def close(self) -> None:
         for backend in self.backends:

@@ -6,6 +6,7 @@ import os
 import tempfile
 import warnings
 import weakref
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ import filelock
 import numpy as np
 from numpy.typing import NDArray
 
-from crosslight.envs.backends.carla.options import Options
+from crosslight.envs.backends.carla.options import PROBE_SECONDS, UNREACHABLE, Before, Options
 from crosslight.envs.backends.outside import Backend, Report, View
 from crosslight.envs.backends.remote import ProcessEndedError, Remote
 from crosslight.errors import InputError
 from crosslight.junction import Junction
+from crosslight.sim.sensors import COUNT_RANGE
 
 SESSION = Path(__file__).with_name("session.py")
 
@@ -27,7 +29,7 @@ class _Hold:
 
     def __init__(self, options: Options, source: Path) -> None:
         self._options, self._source, self._owner = options, source, os.getpid()
-        self.before: Any = None  # how the server was found, once it may have been changed
+        self.before: Before | None = None  # how the server was found, once it may have been changed
         address = f"{options.host.replace('localhost', '127.0.0.1')}:{options.port}:{Path.home()}"
         name = f"crosslight-carla-{hashlib.sha256(address.encode()).hexdigest()[:16]}.lock"
         self._lock = filelock.FileLock(Path(tempfile.gettempdir(), name), blocking=False, thread_local=False)
@@ -48,18 +50,21 @@ class _Hold:
             last_words = self._output.read().decode(errors="replace").strip().splitlines()[-1:]
             cause = ", after printing: ".join([str(error), *last_words])
         if "time-out" in cause:
-            raise ConnectionError(f"{self._options.server} stopped answering for {self._options.timeout:g} s")
+            raise ConnectionError(f"{self._options.server} stopped answering; for a slow one, raise its timeout")
         raise ConnectionError(f"CARLA's client failed in its work with {self._options.server}: {cause}")
 
     def release(self) -> None:
         """A client that crashed has put nothing back, so a new one does."""
         if os.getpid() != self._owner:  # a forked child has no business with its parent's server
             return
+        status = self._remote.stop()
         try:
-            if self._remote.stop() != 0 and self.before is not None:
+            if status == UNREACHABLE:
+                raise ConnectionError
+            if status != 0 and self.before is not None:
                 self._remote = Remote(self._source, "Session", self._output)
-                self.call("connect", self._options)
-                self.call("restore", *self.before)
+                self.call("connect", replace(self._options, timeout=min(self._options.timeout, PROBE_SECONDS)))
+                self.call("restore", self.before)
         except OSError:
             warnings.warn(f"could not tidy up {self._options.server}: if it still runs, restart it", stacklevel=1)
         finally:
@@ -118,8 +123,21 @@ class Carla(Backend):
         return str(self.ask("connect", self.options))
 
     def take_over(self) -> None:
-        self._hold.before = self.ask("load", self.junction, self._views)
-        self.ask("take_over", *self._hold.before)
+        self._hold.before = before = self.ask("load", self.junction, self._views)
+        if before.vehicles:
+            others = f"{self.options.server} has {before.vehicles} vehicles of other clients"
+            warnings.warn(f"{others}, which can block lanes and are not counted", stacklevel=1)
+        self.ask("take_over", before)
+        if (shortest := self.ask("shortest_approach")) < min(
+            COUNT_RANGE, *(arm.length - 1 for arm in self.junction.arms)
+        ):
+            warnings.warn(
+                f"an approach is only {shortest:.0f} m long here: a longer queue is out of sight", stacklevel=1
+            )
+
+    def probe(self) -> None:
+        self.connect()
+        self.close()
 
     def reset(self, seed: int) -> None:
         if self._release is None:

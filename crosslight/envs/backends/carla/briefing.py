@@ -17,7 +17,7 @@ CREEP = 2.0  # m/s
 NEAR = 60.0  # m before the line, within which lights and right of way matter
 ACCEPTED_GAP = 4.0  # s
 WAITING_ROOM = 1.5  # m
-CLEARED = 3.0  # m short of the exit lane, from which a vehicle is in nobody's way
+CLEARED = 1.0  # m short of the exit lane, from which a vehicle is in nobody's way
 
 
 class Briefing:

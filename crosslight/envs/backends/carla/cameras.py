@@ -38,6 +38,10 @@ class Cameras:
         self._latest: list[Any] = []
 
     @property
+    def ids(self) -> set[int]:
+        return {sensor.id for sensor, _ in self._sensors}
+
+    @property
     def streaming(self) -> bool:
         """Whether every camera has sent something. Those of the first ticks are lost while the streams connect."""
         return not any(images.empty() for _, images in self._sensors)

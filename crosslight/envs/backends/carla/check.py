@@ -23,6 +23,7 @@ PICTURES = tuple(f"{name}.png" for name in CAMERAS)
 AT_THE_LINE = 10.0  # m
 SPARE_SECONDS, STANDING_SECONDS, GREEN_SECONDS = 15, 3, 8
 AROUND = 5.0  # m round a vehicle's expected centre in which its picture is looked for
+SMALLEST_PATCH = 2.0  # m²
 VISIBLE = 25  # levels of 255 by which a vehicle changes a pixel
 
 
@@ -103,7 +104,10 @@ def _unseen(trial: _Trial, junction: Junction, view: View, change: NDArray[Any])
     offsets = centres - (view.east, view.south)
     axis = ((np.arange(view.pixels) + 0.5) / view.pixels - 0.5) * view.side
     near = np.hypot(axis - offsets[:, 0, None, None], axis[:, None] - offsets[:, 1, None, None]) < AROUND
-    return (np.abs(offsets) < view.side / 2).all(axis=1) & ~(near & (change > VISIBLE)).any(axis=(1, 2))
+    stands_out = change > VISIBLE + np.percentile(change, 95)  # exposure can drift all over the picture
+    shown = (near & stands_out).sum(axis=(1, 2)) * (view.side / view.pixels) ** 2 > SMALLEST_PATCH
+    in_view = (np.abs(offsets) < view.side / 2).all(axis=1)
+    return in_view & ~shown if in_view.any() else ~in_view
 
 
 def _cameras(trial: _Trial, backend: Carla, views: list[View], empty: list[Any], out: Path) -> Iterator[Finding]:
@@ -126,7 +130,7 @@ def check(out: Path, junction: str | Junction = "cross", **settings: Any) -> Ite
         site = backend.ask("describe")
         text = (
             f"{backend.junction.name} on junction {site['id']} of {site['map']}, "
-            f"with approaches of {site['shortest_approach']:.0f} m or more"
+            f"with approaches of {backend.ask('shortest_approach'):.0f} m or more"
         )
         others = [] if backend.options.builds_junction else site["junctions"]
         yield Finding("junction", True, "\n".join([text, *others]))

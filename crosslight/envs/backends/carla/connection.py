@@ -1,14 +1,15 @@
 """The client's hold on a server: reaching it, loading a map, taking over its clock, and handing it back."""
 
 import socket
-from typing import Any, NamedTuple
+from typing import Any
 
 import carla
 
-from crosslight.envs.backends.carla.options import TICKS, Options
+from crosslight.envs.backends.carla.options import PROBE_SECONDS, TICKS, Before, Options
 from crosslight.errors import InputError, unknown
 
 CONTACT_SECONDS = 5.0
+FIRST_TICK_SECONDS = 1.0
 LOAD_SECONDS = 60.0  # at least, for a map
 # The Traffic Manager removes vehicles that stand for long, unless they are heroes.
 VEHICLE_ROLE, CAMERA_ROLE = "hero", "crosslight"
@@ -21,13 +22,6 @@ STEPPING = {
 }
 
 
-class Before(NamedTuple):
-    """How the server was found. With it, any client can put things back."""
-
-    settings: dict[str, Any]
-    actors: set[int]
-
-
 def _free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
@@ -36,6 +30,7 @@ def _free_port() -> int:
 class Connection:
     def __init__(self, options: Options) -> None:
         self.options, self.manager = options, None
+        self.spawned: set[int] = set()
         try:
             self.client = carla.Client(options.host, options.port)
             self.client.set_timeout(min(options.timeout, CONTACT_SECONDS))
@@ -66,16 +61,20 @@ class Connection:
 
     def _refresh(self) -> None:
         """Getters read the latest snapshot, so wait for a new one."""
-        if self.world.get_settings().synchronous_mode:
-            self.world.tick()
-        else:
+        if not self.world.get_settings().synchronous_mode:
             self.world.wait_for_tick(self.options.timeout)
+            return
+        try:
+            self.world.tick(FIRST_TICK_SECONDS)
+        except RuntimeError:  # a new client misses the first snapshot if its stream is still connecting
+            self.world.tick()
 
     def survey(self) -> Before:
         self._refresh()
         settings = self.world.get_settings()
         values = {name: getattr(settings, name) for name in (*STEPPING, "no_rendering_mode")}
-        return Before(values, {actor.id for actor in self.world.get_snapshot()})
+        actors = self.world.get_actors()
+        return Before(values, {actor.id for actor in actors}, len(actors.filter("vehicle.*")))
 
     def _apply(self, values: dict[str, Any]) -> None:
         settings = self.world.get_settings()
@@ -95,17 +94,22 @@ class Connection:
 
     def destroy(self, actors: list[int]) -> None:
         """It is no error if one has gone already."""
+        self.spawned -= set(actors)
         if actors:
             self.client.apply_batch_sync([carla.command.DestroyActor(each) for each in actors], False)
 
-    def restore(self, before: Before) -> None:
-        """Destroy what was spawned since, and let the server run as it did."""
+    def restore(self, before: Before, sweep: bool) -> None:
+        """Destroy what was spawned, and let the server run as it did. After a fault, that is known only by its role."""
+        self.client.set_timeout(min(self.options.timeout, PROBE_SECONDS))
+        self.client.get_server_version()
+        self.client.set_timeout(self.options.timeout)
         if self.manager is not None:
             self.manager.shut_down()
             self.manager = None
         self._refresh()
         new = [actor for actor in self.world.get_actors() if actor.id not in before.actors]
-        self.destroy([each.id for each in new if each.attributes.get("role_name") in (VEHICLE_ROLE, CAMERA_ROLE)])
+        likely = [each.id for each in new if each.attributes.get("role_name") in (VEHICLE_ROLE, CAMERA_ROLE)]
+        self.destroy(likely if sweep else list(self.spawned))
         self.world.freeze_all_traffic_lights(False)
         self.world.reset_all_traffic_lights()
         self._apply(before.settings)

@@ -119,6 +119,7 @@ class Drivers:
             return []
         replies = self._connection.client.apply_batch_sync([self._spawning(each) for each in fitting], False)
         spawned = {reply.actor_id: each for reply, each in zip(replies, fitting, strict=True) if not reply.error}
+        self._connection.spawned |= spawned.keys()
         for actor in self._connection.world.get_actors(list(spawned)):
             self._enrol(spawned[actor.id], actor)
         return [vehicle for vehicle in spawned.values() if vehicle.actor is not None]

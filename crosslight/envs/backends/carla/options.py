@@ -1,10 +1,21 @@
 """The settings of the CARLA backend. docs/carla.md says what each one does."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from crosslight.errors import InputError, number, whole_number
 
 TICKS = 20  # a second; the Traffic Manager's controller is made for steps of 0.05 s
+PROBE_SECONDS = 3.0  # for a sign of life, before tidying up
+UNREACHABLE = 3  # the exit status of a client that got none
+
+
+class Before(NamedTuple):
+    """How the server was found. With it, any client can put things back."""
+
+    settings: dict[str, Any]
+    actors: set[int]
+    vehicles: int
 
 
 @dataclass(frozen=True)

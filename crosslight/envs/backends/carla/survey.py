@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 import carla
 
-from crosslight.envs.backends.carla.ways import Way, Waypoint, turn_between
+from crosslight.envs.backends.carla.ways import Way, Waypoint, across, turn_between
 from crosslight.errors import InputError
 from crosslight.junction import APPROACHES, TURNS, Junction, Movement
 from crosslight.junction.geometry import course
+
+SHORTEST_APPROACH = 15  # m
 
 Lane = dict[str, Waypoint]  # for each turn that it allows, the first waypoint in the junction
 Light = Any
@@ -50,6 +52,13 @@ def _arm(heading: float, yaw: float) -> str:
     return APPROACHES[(round(turn_between(yaw, heading) / 90) + 1) % len(APPROACHES)]
 
 
+def _crossings(box: Any) -> list[tuple[Waypoint, Waypoint]]:
+    """Where each way across begins and ends. CARLA lists each of a way's lane sections."""
+    starts = (start for start, _ in box.get_waypoints(carla.LaneType.Driving))
+    entries = (start for start in starts if any(each.junction_id != box.id for each in start.previous(0.1)))
+    return [(entry, across(entry)[-1]) for entry in entries]
+
+
 def _skew(pairs: list[tuple[Waypoint, Waypoint]]) -> float:
     """The turn, within 45 degrees, that best lines the arms up with the compass."""
     return (
@@ -62,7 +71,7 @@ def _lanes(pairs: list[tuple[Waypoint, Waypoint]], yaw: float) -> dict[str, list
     found: dict[str, dict[tuple[int, int], Lane]] = defaultdict(lambda: defaultdict(dict))
     for entry, end in pairs:
         approach, leaving = _arm(_yaw(entry) + 180, yaw), _arm(_yaw(end), yaw)
-        for source, turn in itertools.product(entry.previous(1)[:1], TURNS):
+        for source, turn in itertools.product(entry.previous(0.1)[:1], TURNS):
             if Movement(approach, turn).exit == leaving:
                 found[approach][source.road_id, source.lane_id].setdefault(turn, entry)
 
@@ -102,7 +111,7 @@ def _lights(lights: list[Light], yaw: float) -> dict[str, list[Light]]:
 
 def _fit(junction: Junction, box: Any, all_lights: list[Light]) -> Site | None:
     """The junction as it is described or, failing that, turned by quarters."""
-    pairs = box.get_waypoints(carla.LaneType.Driving)
+    pairs = _crossings(box)
     for yaw in (_skew(pairs) + quarter for quarter in (0, 90, -90, 180)):
         lanes, lights = _match(junction, _lanes(pairs, yaw)), _lights(all_lights, yaw)
         if lanes is None or any(movement.approach not in lights for movement in junction.movements):
@@ -120,7 +129,7 @@ def _fit(junction: Junction, box: Any, all_lights: list[Light]) -> Site | None:
 
 def describe(box: Any) -> str:
     """A junction of the map, with its lanes as a junction file would list them."""
-    pairs, middle = box.get_waypoints(carla.LaneType.Driving), box.bounding_box.location
+    pairs, middle = _crossings(box), box.bounding_box.location
     arms = [
         f"{name} [{', '.join('+'.join(turn for turn in TURNS if turn in lane) for lane in lanes)}]"
         for name, lanes in _lanes(pairs, _skew(pairs)).items()
@@ -143,4 +152,10 @@ def find_site(world: Any, junction: Junction, wanted: int | None) -> Site:
             f"the junction {junction.name} needs lanes, turns or lights that are missing in {name}. "
             f"Write a junction file for what is there:\n  " + "\n  ".join(describe(box) for box, _ in tried)
         )
-    return max(sites, key=lambda site: site.shortest_approach)
+    best = max(sites, key=lambda site: site.shortest_approach)
+    if best.shortest_approach < SHORTEST_APPROACH:
+        raise InputError(
+            f"junction {best.id} of {name} has an approach of {max(best.shortest_approach, 0):.0f} m, and vehicles "
+            f"need {SHORTEST_APPROACH} m to heed a light: choose another junction, or leave that arm's lanes out"
+        )
+    return best

@@ -13,6 +13,7 @@ STRIDE = 1.0  # m between waypoints
 LOOK_AHEAD = 20.0  # m, to tell the branches of a fork apart
 STRAIGHT = 45  # degrees; where no branch of a fork turns less, the road ends
 PAST_FORK = 10  # waypoints from the end of a junction to the point that steers a vehicle through it
+INSIDE = 1.0  # m into the junction, where a turn across traffic waits
 HALF_A_CAR = 3.0  # m
 
 Waypoint = Any
@@ -46,7 +47,8 @@ def _place(waypoint: Waypoint) -> tuple[float, float, float]:
     return location.x, location.y, location.z
 
 
-def _across(entry: Waypoint) -> list[Waypoint]:
+def across(entry: Waypoint) -> list[Waypoint]:
+    """From a lane's entry into a junction to the first waypoint beyond, over any number of lane sections."""
     waypoints = [entry]
     while waypoints[-1].junction_id == entry.junction_id and (following := waypoints[-1].next(STRIDE)):
         waypoints.append(following[0])
@@ -61,7 +63,7 @@ class Way:
 
     def __init__(self, entry: Waypoint, course: Course, stops: list[Waypoint]) -> None:
         """`entry` is the lane's first waypoint in the junction, and `stops` are those of its approach's lights."""
-        self.course, box, overrun = course, _across(entry), OVERRUN + OVERRUN_SECONDS * course.exit_speed
+        box, overrun = across(entry), OVERRUN + OVERRUN_SECONDS * course.exit_speed
         before = [*_follow(entry, "previous", course.stop_line + LEAD_IN, entry.junction_id)][::-1]
         after = _follow(box[-1], "next", course.end - course.exit_start + overrun, entry.junction_id)
         waypoints = [*before, *box, *after]
@@ -74,8 +76,12 @@ class Way:
         self._first = 0.0  # the position of the first point
         inside = float(along[len(before)])
         self._first = course.stop_line - min([inside, *(self.locate(*_place(each)[:2], inside)[0] for each in stops)])
+        entering, leaving = self._first + inside, self._first + float(along[len(before + box) - 1])
+        self.course = course._replace(
+            hold=course.hold if course.hold == course.stop_line else entering + INSIDE, exit_start=leaving
+        )
         self.start = max(self._first + HALF_A_CAR, 0)
-        self.end = min(course.end, max(self._first + along[-1] - overrun, self._first + along[len(before + box) - 1]))
+        self.end = max(min(course.end, self._first + along[-1] - overrun), leaving)
         exits = [
             at for at in range(1, len(waypoints)) if waypoints[at - 1].is_junction and not waypoints[at].is_junction
         ]

@@ -1,0 +1,1 @@
+"""What all of Crosslight's output shares: the look of figures and pages, and tables that are safe to open."""
