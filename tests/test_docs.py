@@ -22,6 +22,7 @@ def blocks(page, language):
 )
 def test_a_pages_code_runs_and_its_configs_train(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    Path("examples").symlink_to(ROOT / "examples")
     Path("mine.py").write_text("\n".join([*blocks(page, "python"), "finished = True"]), encoding="utf-8")
     assert plugins.load("mine.py:finished")
     for index, text in enumerate(block for block in blocks(page, "yaml") if block.startswith("env:")):
