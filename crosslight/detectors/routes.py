@@ -18,21 +18,25 @@ REMEDY = "map them, as in {name: FILE, approaches: {north: A, east left: B}}, or
 _COMPASS = "north|east|south|west|[nesw]"
 _TURNS = TURN_NAMES | {"thru": "through", "ahead": "through", "lt": "left", "rt": "right", "th": "through"}
 _TURN = "|".join(sorted(_TURNS, key=len, reverse=True))
-_BOUND = re.compile(rf"\b(?P<arm>{_COMPASS}) ?(?:bound|b)(?: ?/? ?(?P<turn>{_TURN})(?: turn)?)?\b")
+_BOUND = re.compile(rf"\b(?P<arm>{_COMPASS})(?: ?bound| ?b|(?<!\w\w) / b)(?: ?/? ?(?P<turn>{_TURN})(?: turn)?)?\b")
 _FROM = re.compile(
     rf"(?:^|/ )(?:from |approach |arm )?(?P<arm>{_COMPASS})(?: approach| arm| leg| in)?"
     rf"(?: (?:/ )?(?P<turn>{_TURN})(?: turn)?)?(?: (?:/ )?(?:lane )?\d+)?(?: /|$)"
 )
 _SIDE = re.compile(rf"\w (?P<arm>{_COMPASS}) of (?P<turn>)\w")  # Warrigal Rd N of High St
+_NO_ROUTE = re.compile(
+    r"\b((north|south) ?(east|west)|[ns] [ew] ?b|u ?turns?|peds?|pedestrians?|bikes?|bicycles?|cyclists?)"
+)
 
 
 def route_in(name: str) -> Route | None:
     """Eastbound traffic comes from the west. A bare compass point under the heading `direction` could be either."""
     text = plain(name)
-    if (match := _BOUND.search(text) or _FROM.search(text) or _SIDE.search(text)) is None:
+    if (match := _BOUND.search(text) or _FROM.search(text) or _SIDE.search(text)) is None or _NO_ROUTE.search(text):
         return None
+    apart = re.search(r"(?:^|/ )(left|right|through|thru|straight)(?: turn)?(?: /|$)", text)
     index = "nesw".index(match["arm"][0]) + 2 * (match.re is _BOUND)
-    return APPROACHES[index % len(APPROACHES)], _TURNS.get(match["turn"] or "", "")
+    return APPROACHES[index % len(APPROACHES)], _TURNS.get(match["turn"] or (apart[1] if apart else ""), "")
 
 
 def _site_of(name: str) -> str:

@@ -58,6 +58,11 @@ class Table:
         return self.offset + self.interval * np.arange(self.shape[2])
 
     @property
+    def weekdays(self) -> NDArray[np.int64]:
+        """Of each day, from 0 for Monday."""
+        return (self.days.astype(np.int64) + 3) % 7
+
+    @property
     def flow(self) -> Cube:
         return self.measure("flow")
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.detectors.routes import inferred_routes, mapped_routes
-from crosslight.detectors.table import Table, clock, counted, some
+from crosslight.detectors.table import Cube, Table, clock, counted, some
 from crosslight.errors import InputError, number
 from crosslight.generators.days import split_days
 from crosslight.generators.demand import HOUR, MAX_RATE, Demand, Times
@@ -18,6 +18,7 @@ from crosslight.junction import APPROACHES, TURNS, Junction, Movement
 from crosslight.junction.arrivals import ANY_TURN, ROUTES, TURN_CODES, no_such_movement
 from crosslight.sheets.dates import DAY
 
+LONGEST_GAP = 2 * HOUR
 COVERED = 0.5  # of the window, at every station, for a day to be drawn
 
 
@@ -29,11 +30,12 @@ def _second(text: Any) -> int:
 
 
 def _window(table: Table, window: Any) -> tuple[int, int]:
-    """By default, from the first slot that every station has on some day to the last."""
+    """By default, the longest part of the day that every station has on some day, but for short gaps."""
     if window is None:
         starts = table.starts[table.observed("flow").any(axis=1).all(axis=0)]
         if not len(starts):
             raise InputError("the stations have no time of day in common")
+        starts = max(np.split(starts, np.flatnonzero(np.diff(starts) > LONGEST_GAP + table.interval) + 1), key=len)
         return int(starts[0]), min(int(starts[-1]) + table.interval, DAY)
     ends = window if isinstance(window, list | tuple) else re.split(r"\s*(?:-|–|to)\s*", str(window))
     if len(ends) != 2 or _second(ends[0]) >= _second(ends[1]):
@@ -68,10 +70,8 @@ class Counted(Demand):
         window: str | list[str] | None = None,
     ) -> None:
         routes = inferred_routes(table.stations) if approaches is None else mapped_routes(table.stations, approaches)
-        self._table, self._codes = (
-            table.only(list(routes)),
-            [ROUTES.index(Movement(arm, turn or "traffic")) for arm, turn in routes.values()],
-        )
+        self._table = table.only(list(routes))
+        self._codes = [ROUTES.index(Movement(arm, turn or "traffic")) for arm, turn in routes.values()]
         uncounted = 0 if uncounted is None and approaches is not None else uncounted
         self._uncounted = None if uncounted is None else number("uncounted", uncounted, 0, MAX_RATE)
         self._start, end = _window(self._table, window)
@@ -89,17 +89,31 @@ class Counted(Demand):
                 "the stations have no day in common: name a day with days, to have the others' counts imputed"
             )
         self._training, self._testing = split_days(table, observed.any(axis=2).all(axis=0), usable, days, held_out)
-        self._chosen = np.union1d(self._training, self._testing)
+        self._chosen, self._held = (
+            np.union1d(self._training, self._testing),
+            np.setdiff1d(self._testing, self._training),
+        )
+        self._gaps = float(np.mean(~observed[:, self._chosen][..., self._slots]))
         self._days = self._build()
         self.notes = (self._describe(), *table.notes)
 
-    def _build(self) -> dict[int, Demand]:
-        table, flow = self._table, self._table.flow
-        self._gaps = float(np.mean(~table.observed("flow")[:, self._chosen][..., self._slots]))
-        if np.isnan(flow[:, self._chosen][..., self._slots]).any():
-            from crosslight.detectors.imputation import fill
+    def _filled(self) -> Cube:
+        """What fills the gaps of the training days knows nothing of the others."""
+        flow = self._table.flow.copy()
+        for days, known in (
+            (self._testing, slice(None)),
+            (self._training, np.setdiff1d(range(flow.shape[1]), self._held)),
+        ):
+            if np.isnan(flow[:, days][..., self._slots]).any():
+                from crosslight.detectors.imputation import fill
 
-            flow = fill(flow)
+                filled = np.full(flow.shape, np.nan)
+                filled[:, known] = fill(self._table.flow[:, known])
+                flow[:, days] = filled[:, days]
+        return flow
+
+    def _build(self) -> dict[int, Demand]:
+        table, flow = self._table, self._filled()
         hourly: NDArray[np.float64] = np.zeros((len(self._chosen), table.shape[2], len(ROUTES)))
         for code, counts in zip(self._codes, np.nan_to_num(flow[:, self._chosen]), strict=True):
             hourly[..., code] += counts * HOUR / table.interval

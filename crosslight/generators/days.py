@@ -1,11 +1,13 @@
 """Which days of a detector table are for training, and which are held out."""
 
 import datetime
+import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crosslight.detectors.reading.options import listed
 from crosslight.detectors.table import Mask, Table
 from crosslight.errors import InputError
 
@@ -16,18 +18,14 @@ KINDS = {"all": range(7), "weekdays": range(5), "weekends": (5, 6)} | {
 HELD_OUT = 0.2
 
 
-def _weekdays(table: Table) -> NDArray[np.int64]:
-    return (table.days.astype(np.int64) + 3) % 7
-
-
 def _named(table: Table, entries: Any) -> tuple[Mask, bool]:
     """The days that some entry names, and whether any entry is a date."""
     chosen, dates = np.zeros(len(table.days), bool), False
-    for entry in (str(each).strip().lower() for each in (entries if isinstance(entries, list) else [entries])):
+    for entry in re.findall(r"[^\s,]+", re.sub(r" *\.\. *", "..", " ".join(map(str, listed(entries))).lower())):
         if not table.dated:
             raise InputError("the table has no dates, so there are no days to choose from")
         if entry in KINDS:
-            chosen |= np.isin(_weekdays(table), KINDS[entry])
+            chosen |= np.isin(table.weekdays, KINDS[entry])
             continue
         try:
             ends = np.array(
@@ -47,7 +45,7 @@ def _named(table: Table, entries: Any) -> tuple[Mask, bool]:
 def _latest(table: Table, present: Mask) -> Mask:
     """The last fifth of the weekdays, and of the weekend days. It does not depend on the window or on `days`."""
     held = np.zeros(len(present), bool)
-    for group in (_weekdays(table) < 5, _weekdays(table) >= 5):
+    for group in (table.weekdays < 5, table.weekdays >= 5):
         if len(days := np.flatnonzero(present & group)) > 1:
             held[days[-max(round(HELD_OUT * len(days)), 1) :]] = True
     if not held.any() and present.sum() > 1:

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from crosslight.errors import InputError
 
 _CALENDAR = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun"
+_BESIDE_A_TIME = "uhr|utc|gmt|[ecmpabw]{1,2}[sde]t|to|mo|tu|di|we|mi|th|do|fr|sa|su|so"
+_WORD = rf"(?:{_CALENDAR})[a-z]*+|[ap]\.?m|(?:{_BESIDE_A_TIME})(?![a-z\d])"
 _VALUE = re.compile(
-    rf"(?=.*\d)(?:[\W\d]|(?<![a-z])(?:(?:{_CALENDAR})[a-z]*+|[ap]\.?m|utc|gmt)|(?<=\d)(?:[tzeh]|st|nd|rd|th)(?![a-z]))*+"
+    rf"(?=.*\d)(?:[\W\d]|(?<![a-z])(?:{_WORD})|(?<=\d)(?:[tzeh]|st|nd|rd|th)(?![a-z])|(?<=:\d\d)[ap]\b)*+"
 )
 
 

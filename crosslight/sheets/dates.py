@@ -60,10 +60,10 @@ def read_dates(
             errors.append(error)
     if not readings:
         raise max(errors, key=lambda error: int(str(error).split()[1][:-1]))  # the order that held longest
-    if "year-first" in readings and any(
-        np.ptp(days) <= np.ptp(readings["year-first"]) for name, days in readings.items() if name != "year-first"
-    ):
-        del readings["year-first"]  # a short year stands last, unless that would scatter the days over years
+    spans = {name: np.ptp(days) for name, days in readings.items()}
+    own = spans.pop("year-first", np.inf) - 0.5 * ("-" in column.texts[0])  # with dashes, it is as likely as the others
+    if spans and min(spans.values()) <= own:
+        readings.pop("year-first", None)  # a short year stands last, unless that would scatter the days over years
     first, *others = readings.values()
     if all(np.array_equal(first, other) for other in others):
         return first

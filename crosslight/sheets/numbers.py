@@ -27,7 +27,7 @@ def _decimal_mark(columns: Sequence[Column], separator: str, remedy: str) -> str
                 unmarked |= text.isdigit()
     if doubtful is not None:
         column, code = doubtful
-        if "," in column.texts[code] or (separator != "," and unmarked):
+        if "," in column.texts[code] or separator == ";" or (separator != "," and unmarked):
             raise column.fault(
                 code, f"{column.texts[code]!r} could hold a decimal mark or a thousands separator; {remedy}"
             )

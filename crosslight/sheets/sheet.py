@@ -1,5 +1,6 @@
 """Finds a table's header, and the rows below it."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -62,6 +63,21 @@ class Sheet(NamedTuple):
         return self._replace(columns=[column.rows(chosen) for column in self.columns])
 
 
+def _is_under_groups(row: list[str], above: list[str]) -> bool:
+    """As "Left, Right, Left, Right" is under "North, , South, "."""
+    filled, groups = [cell for cell in row if cell], [cell for cell in above if cell]
+    return (
+        len(set(filled)) < len(filled)
+        and len(groups) > 1
+        and any(cell and not over for cell, over in zip(row, above, strict=True))
+    )
+
+
+def _grouped(above: list[str], row: list[str]) -> list[str]:
+    groups = itertools.accumulate(above, lambda last, cell: cell or last)
+    return [f"{group} {cell}".strip() if cell else over for group, over, cell in zip(groups, above, row, strict=True)]
+
+
 def _header(columns: list[Column], is_known: Callable[[str], Any]) -> tuple[int, list[str], str]:
     """The first row below it, the headings, and the title.
 
@@ -86,6 +102,10 @@ def _header(columns: list[Column], is_known: Callable[[str], Any]) -> tuple[int,
     best = max(range(len(rows)), key=merit)
     headings, below = rows[best], rows[best + 1] if best + 2 < len(rows) else []
     title = " ".join(cell for row in rows[:best] for cell in row if cell)
+    if best and _is_under_groups(headings, rows[best - 1]):
+        return best + 1, _grouped(rows[best - 1], headings), title
+    if _is_under_groups(below, headings) and not any(map(is_value, below)):
+        return best + 2, _grouped(headings, below), title
     only_units = words(below or [""] * len(columns)) and not any(map(is_value, below)) and below != headings
     if only_units and (sum(holds_values) > 1 or words(below) == sum(map(bool, below))):
         units = [f" ({cell.strip('()[]')})" if re.search(r"[^\W\d]|%", cell) else "" for cell in below]

@@ -4,6 +4,7 @@ import datetime
 import re
 import zoneinfo
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ _CLOCK = re.compile(
     r"(?<![\d:.])(?P<hour>\d{1,2})"
     r"(?:(?:[:h]|(?<=\d\d)\.(?=\d\d(?:\.\d\d)?$)(?<=[ t]\d\d\.)|(?<=^\d\d)\.(?=\d\d$))(?P<minute>\d\d)"
     r"(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?|(?= ?[ap]\.?m))"
-    r"(?: ?(?P<half>[ap])\.?m\b\.?)?"
+    r"(?: ?(?P<half>[ap])(?:\.?m)?\b\.?)?"
     r"(?P<zone> ?(?:z|utc|gmt)?(?P<shift>[+-]\d\d(?::?\d\d)?)?(?![\d:]))?"
 )
 _EXCEL_EPOCH = datetime.datetime(1899, 12, 30)
@@ -49,20 +50,24 @@ def _spelled_out(text: str) -> str:
     return text
 
 
-def split_time(text: str) -> _Parts:
+def _split(text: str, has_ranges: bool) -> _Parts:
     """Of a range, such as 07:00-07:15, the start."""
     text = _spelled_out(text.lower())
     if (match := _CLOCK.search(text)) is None:
         return _Parts(text, -1)
     hour, minute, second = (int(match[name] or 0) for name in ("hour", "minute", "second"))
+    before, after = text[: match.start()], text[match.end() :]
+    end = _CLOCK.search(text, match.end() - len(match["zone"] or ""))
     if match["half"] and hour <= 12:
         hour = hour % 12 + 12 * (match["half"] == "p")
+    elif end and end["half"] and hour <= 12:  # 4:00-4:15 PM, and 11:45-12:00 PM
+        last, finish = int(end["hour"]) % 12 + 12 * (end["half"] == "p"), int(end["hour"]) % 12
+        hour = (last - (finish - hour) % 12) % 24
     if max(minute, second) > 59 or (total := hour * HOUR + minute * 60 + second) > DAY:
         raise InputError(f"{text!r} is not a time of day")
-    before, after = text[: match.start()], text[match.end() :]
-    date = re.sub(r"(?<=\d)t$", "", before).strip(" ,_-") or ("" if _CLOCK.search(after) else after.strip(" ,"))
+    date = re.sub(r"(?<=\d)t$", "", before).strip(" ,_-") or (after.strip(" ,") if has_date(after) else "")
     zone, shift = (match["zone"] or "").strip(), match["shift"] or "+00"
-    if not (zone and before) or (zone[0] == "-" and not (match["second"] or before.endswith("t"))):
+    if not (zone and before) or (zone[0] == "-" and has_ranges):
         return _Parts(date, total)
     return _Parts(date, total, int(shift[:3]) * HOUR + int(shift[0] + (shift[3:].lstrip(":") or "0")) * 60)
 
@@ -79,15 +84,13 @@ def has_clock(text: str) -> bool:
 def clock_column(column: Column) -> Column:
     """Times of day that are bare numbers, as hours, as 0715, or as Excel's fractions of a day, spelled as 7:15."""
     texts = [text.replace(",", ".") for text in column.texts]
+    if all(re.fullmatch(r"\d{1,4} ?- ?\d{1,4}", text) for text in texts):
+        return clock_column(column.changed(lambda text: text.partition("-")[0].strip()))
     if all(re.fullmatch(r"\d{1,4}", text) for text in texts):
         hours = max(map(int, texts)) <= 24
         return column.changed(lambda text: "{}:{:02}".format(*divmod(int(text) * (100 if hours else 1), 100)))
     if all(re.fullmatch(r"0(\.\d+)?|1", text) for text in texts):
-        return column.changed(
-            lambda text: str(datetime.timedelta(seconds=round(float(text.replace(",", ".")) * DAY))).replace(
-                "1 day, 0", "24"
-            )
-        )
+        return column.changed(lambda text: "{}:{:02}".format(*divmod(round(float(text.replace(",", ".")) * 1440), 60)))
     if all(re.fullmatch(r"\d\d?\.\d\d", text) for text in texts) and all(text[-2] < "6" for text in texts):
         return column.changed(lambda text: re.sub("[.,]", ":", text))
     return column
@@ -96,7 +99,7 @@ def clock_column(column: Column) -> Column:
 def _in_zone(instants: NDArray[np.int64], zone: str) -> NDArray[np.int64]:
     try:
         local = pd.to_datetime(instants, unit="s", utc=True).tz_convert(zoneinfo.ZoneInfo(zone))
-    except (zoneinfo.ZoneInfoNotFoundError, ValueError):
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
         raise InputError(f"unknown time zone {zone!r}: name it as in Europe/Berlin") from None
     return local.tz_localize(None).to_numpy("datetime64[s]").astype(np.int64)
 
@@ -109,7 +112,11 @@ def read_times(
     def parts(column: Column) -> list[_Parts]:
         distinct = column._replace(codes=np.arange(len(column.texts), dtype=np.int32))
         firsts = np.unique(column.codes, return_index=True)[1]
-        return [_Parts(*row) for row in distinct._replace(lines=column.lines[firsts]).each(split_time, object)]
+        endings = {
+            text[-6:] for text in column.texts
+        }  # an offset from UTC changes twice a year, and a range's end always
+        split = partial(_split, has_ranges=len(endings) > 2 or len(column.texts) <= 2)
+        return [_Parts(*row) for row in distinct._replace(lines=column.lines[firsts]).each(split, object)]
 
     own, timed = parts(stamps), stamps if clock is None else clock_column(clock)
     _, seconds, shifts = (
@@ -123,7 +130,11 @@ def read_times(
     if not any(dates.texts):
         return Times(seconds, False, ends)
     seconds = read_dates(dates, seconds, order, note) * DAY + seconds
-    if zone is not None:
+    if re.search(r"(?i)(?<![a-z])(utc|gmt)(?![a-z+-])", timed.heading):
+        shifts = np.nan_to_num(shifts)
+    if zone is not None and np.isnan(shifts).all():
+        note("The times name no offset from UTC, so --timezone changed nothing.")
+    elif zone is not None:
         seconds = np.where(np.isnan(shifts), seconds, _in_zone(seconds - np.nan_to_num(shifts).astype(np.int64), zone))
     elif (shifts == 0).all():
         note("Times are in UTC; --timezone puts them on the local clock.")

@@ -67,6 +67,19 @@ def test_training_and_tuning_never_see_the_days_of_an_evaluation(demand, setting
     assert ("No day is held out" in whole.notes[0]) == (training == held_out)
 
 
+def test_held_out_days_do_not_fill_the_gaps_of_training_days(demand):
+    holed = WIDE.assign(south=np.random.default_rng(0).poisson(100, len(WIDE))).drop(range(28, 32))
+    busier = holed.assign(south=holed["south"] * (1 + (holed["time"].dt.day == 26)))
+    settings = {"days": "2024-05-13", "held_out": "2024-05-26"}
+    first, second = (rates(make_demand(demand(each, **settings)).redrawn(), 7 * 3600) for each in (holed, busier))
+    assert first[2].sum() > 300 and np.array_equal(first, second)
+
+
+def test_the_default_window_is_one_that_was_measured(demand):
+    whole = make_demand(demand(WIDE[STAMPS.hour.isin([7, 8, 16, 17, 18])]))
+    assert "16:00-19:00, 0.0%" in whole.notes[0]
+
+
 def test_a_day_that_is_mostly_missing_is_not_drawn(demand):
     assert 14 not in days(
         make_demand(demand(WIDE.assign(east=WIDE["east"].mask((STAMPS.day == 14) & (STAMPS.hour > 5)))))
@@ -85,6 +98,10 @@ def test_a_day_that_is_mostly_missing_is_not_drawn(demand):
         ("Southbound thru", ("north", "through")),
         ("NBL", ("south", "left")),
         ("MILL_RD W OF HIGH_ST", ("west", "")),
+        ("N/B", ("south", "")),
+        ("Left / NB", ("south", "left")),
+        ("north-east bound", None),
+        ("NB Peds", None),
         ("direction north", None),
         ("North Street", None),
         ("401137", None),

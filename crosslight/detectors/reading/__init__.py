@@ -11,6 +11,7 @@ from crosslight.detectors.reading.headings import is_known
 from crosslight.detectors.reading.layouts import read_layout
 from crosslight.detectors.reading.options import TableOptions
 from crosslight.detectors.reading.readings import merged
+from crosslight.detectors.reading.totals import without_double_counts
 from crosslight.detectors.table import Table
 from crosslight.errors import InputError
 from crosslight.files import about
@@ -37,7 +38,8 @@ def from_sheets(sheets: dict[Path, Sheet], options: TableOptions) -> Table:
         with about(path):
             parts.append(read_layout(sheet, path.stem, options, notes.append))
     with about(next(iter(sheets)) if len(sheets) == 1 else f"{len(sheets)} files"):
-        return cleaned(to_table(merged(parts), options, list(dict.fromkeys(notes))), options.keep_stuck)
+        table = to_table(merged(parts), options, list(dict.fromkeys(notes)))
+        return cleaned(without_double_counts(table, path.stem), options.keep_stuck)
 
 
 def read_table(source: Source | Sequence[Source], **options: Any) -> Table:

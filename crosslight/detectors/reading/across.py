@@ -4,14 +4,17 @@ import re
 
 import numpy as np
 
+from crosslight.detectors.reading import headings
 from crosslight.detectors.reading.options import TableOptions
 from crosslight.detectors.reading.rows import Note
 from crosslight.errors import InputError
 from crosslight.sheets import Column
 from crosslight.sheets.dates import DAY
+from crosslight.sheets.sheet import plain
 from crosslight.sheets.times import Times, clock_column, has_clock, has_date, read_times
 
 FEWEST_SLOTS = 6
+_NUMBERED = re.compile(r"(?i)([a-z]{1,8}[ _]?)?\d{1,4}")
 
 
 def _header(columns: list[Column]) -> Column:
@@ -19,16 +22,22 @@ def _header(columns: list[Column]) -> Column:
     return Column.of("", [each.heading for each in columns], np.arange(len(columns)), lines)
 
 
-def _numbered(slots: list[Column], minutes: float | None, note: Note) -> Times:
-    """V00 to V95 and 1 to 24 number a whole day's slots. 6 to 19 are hours, and 0715 is a time."""
+def _numbered(slots: list[Column], minutes: float | None, note: Note) -> Times | None:
+    """V00 to V95 and 1 to 24 number a whole day's slots, 6 to 19 are hours, and 0715 is a time. Others are stations."""
     digits = _header(slots).changed(lambda text: re.sub(r"\D", "", text))
-    numbers = digits.each(int)
-    if (np.diff(numbers) != 1).any() or (len(slots) < 24 and numbers.max() <= 24 and minutes is None):
-        return read_times(clock_column(digits), None, None, None, note)
-    interval = round(60 * minutes) if minutes else DAY / len(slots)
-    if interval % 60:
-        raise InputError(f"{len(slots)} slots from {slots[0].heading} make no day: give their length with --interval")
-    return Times((numbers - (numbers[0] == 1)) * int(interval), False, False)
+    numbers, prefix = digits.each(int), plain(re.sub(r"\d", "", slots[0].heading))
+    in_turn, interval = (np.diff(numbers) == 1).all(), round(60 * minutes) if minutes else DAY / len(slots)
+    if headings.PLACE.search(prefix) or prefix in ("det", "s", "d"):
+        return None
+    if in_turn and numbers[0] <= 1 and (len(slots) >= 24 or minutes) and interval * len(slots) <= DAY:
+        if interval % 60:
+            raise InputError(
+                f"{len(slots)} slots from {slots[0].heading} make no day: give their length with --interval"
+            )
+        return Times((numbers - numbers[0]) * int(interval), False, False)
+    are_hours = in_turn and numbers.max() <= 24 and prefix in ("", "h", "hr", "hour")
+    are_times = numbers.max() <= 2400 and np.isin(numbers % 100, range(0, 60, 5)).all() and (numbers % 100 == 0).any()
+    return read_times(clock_column(digits), None, None, None, note) if are_hours or are_times else None
 
 
 def find_across(
@@ -43,5 +52,6 @@ def find_across(
     slots = [each for each in columns if has_clock(each.heading) or re.fullmatch(r"(?i)\d\d? ?[ap]m", each.heading)]
     if len(slots) >= FEWEST_SLOTS:
         return slots, read_times(_header(slots), None, None, None, note)
-    slots = [each for each in columns if re.fullmatch(r"(?i)([a-z]{1,8}[ _]?)?([01]?\d{1,3}|2[0-4]\d\d)", each.heading)]
-    return (slots, _numbered(slots, options.interval, note)) if len(slots) >= FEWEST_SLOTS else None
+    slots = [each for each in columns if _NUMBERED.fullmatch(each.heading)]
+    found = _numbered(slots, options.interval, note) if len(slots) >= FEWEST_SLOTS else None
+    return found and (slots, found)

@@ -16,24 +16,29 @@ MEASURES = {
     "speed": _words("speeds?|velocity|vitesse|geschwindigkeit|velocidad|snelheid|mph|kmh|kph"),
     "occupancy": _words("occupancy|occ|occupation|belegung|ocupaci[oó]n"),
     "flow": _words(
-        "flows?|flowrate|volumes?|vol|counts?|vehicles|veh|vph|traffic|intensity|intensidad|intensiteit|d[eé]bit|anzahl|kfz|aantal"
+        "flows?|flowrate|volumes?|vol|counts?|vehicles|veh|vph|pcu|traffic|intensity|"
+        "intensidad|intensiteit|d[eé]bit|anzahl|kfz|aantal"
     ),
 }
 TIME = _words("time|timestamp|datetime|date|day|hour|period|interval|start|heure|datum|zeit|uhrzeit|fecha|hora")
 CLOCK = _words("time|hour|hr|heure|stunde|hora|uhrzeit")
-END = _words("end|ending|ende|to|until|bis|fin|stop")
+END = re.compile(r"^(?!.*\b(from|start|von|begin)\b).*\b(end|ending|ende|to|until|bis|fin|stop)\b")
 PLACE = _words("station|site|detector|sensor|counter|loop|location|scats|road|link|segment|channel|lane|z[aä]hlstelle")
-ROUTE = _words("direction|dir|approach|arm|leg|from|turn|movement|richtung")
+ROUTE = _words("direction|dir|bound|heading|approach|arm|leg|from|turn|movement|richtung")
 LANE = _words(r"lane ?\d*|channel ?\d*")
+UNIT = _words("units?|einheit")
 NO_READING = re.compile(r"(?i)\W*|#?n/?a|nan|null|none")
 VEHICLE_NUMBER = re.compile(r"veh(icle)? (no|nr|id|number|#)")
-TOTAL = _words("total|sum|summe|gesamt|all")
+TOTAL = _words("total|sum|summe|gesamt|all|both|combined")
 IDENTIFIER = _words("id|no|nr|number|name|code|#|index")
-# Numbers that describe a row, and count nothing.
-ASIDE = _words(
-    "id|no|nr|number|#|index|unnamed|row|lat|latitude|lon|lng|longitude|%|pct|percent|observed|imputed|quality|flag|"
-    "status|valid|year|month|day|weekday|week|hour|minute|interval|duration|limit|lanes|class|type|temperature|temp|rain"
+TURN = _words("left|right|through|thru|straight|u turns?")
+# Numbers that describe a row, and count nothing. The second kind are also the names of streets.
+_ASIDE = _words(
+    "id|no|nr|number|#|index|lat|latitude|lon|lng|longitude|%|pct|percent|observed|imputed|quality|flag|status|valid|"
+    "weekday|duration|limit|lanes|temperature|axles?|length|weight|headway"
 )
+_ASIDE_ALONE = _words("row|year|yr|month|day|week|hour|minute|interval|class|type|temp|rain|gap")
+_STREET = _words("rd|road|st|street|ave|avenue|way|hwy|highway|drive|blvd")
 _FILLER = _words(
     r"avg|average|mean|total|of|per|/|in|%|pct|percent|km|m|s|h|hr|hour|hourly|rate|\d+ ?min\w*|vehicle|level"
 )
@@ -58,17 +63,24 @@ def measured(heading: str) -> Measured | None:
     known = (_FILLER, *MEASURES.values())
     rest = [word for word in words.split() if plain(word) and not any(each.fullmatch(plain(word)) for each in known)]
     name = plain(station := " ".join(rest))
-    return (
-        None if TIME.search(name) or (ASIDE.search(name) and not re.search(r"\d", name)) else Measured(measure, station)
-    )
+    if TIME.search(name) or _STREET.fullmatch(name) or (name and is_aside(station)):
+        return None
+    return Measured(measure, station)
 
 
 def is_aside(heading: str) -> bool:
     """Whether a column of numbers describes its row. With a number of its own, as in "Loop No 3", it is a station."""
     name = plain(heading)
-    if re.match("unnamed|index level", name) or any(pattern.search(name) for pattern in MEASURES.values()):
+    if re.match("unnamed|index level", name):
         return True
-    return bool(ASIDE.search(name)) and not re.search(r"\d", name)
+    return bool(_ASIDE.search(name) or not _ASIDE_ALONE.sub("", name).strip()) and not re.search(r"\d", name)
+
+
+def is_total(name: str) -> bool:
+    rest = re.sub(
+        r"directions?|lanes|ways|classes|approaches", "", MEASURES["flow"].sub("", TOTAL.sub("", plain(name)))
+    )
+    return bool(TOTAL.search(plain(name))) and not rest.strip()
 
 
 def period(text: str) -> int | None:

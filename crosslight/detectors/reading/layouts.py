@@ -6,15 +6,23 @@ from crosslight.detectors.reading import headings
 from crosslight.detectors.reading.across import find_across
 from crosslight.detectors.reading.options import TableOptions
 from crosslight.detectors.reading.readings import Readings
-from crosslight.detectors.reading.rows import Note, chosen_rows
-from crosslight.detectors.reading.series import Series, flow_unit, headed_series, read_values, sources, unheaded_series
+from crosslight.detectors.reading.rows import Note, timed_rows
+from crosslight.detectors.reading.series import (
+    Series,
+    flow_unit,
+    headed_series,
+    read_values,
+    sources,
+    unread,
+    with_unheaded,
+)
 from crosslight.detectors.reading.stations import SEPARATOR, find_station, station_names
 from crosslight.detectors.table import some
 from crosslight.errors import InputError
 from crosslight.presenting.spreadsheets import as_written
 from crosslight.sheets import Column, Sheet
 from crosslight.sheets.sheet import plain
-from crosslight.sheets.times import Times, read_times
+from crosslight.sheets.times import Times
 
 
 def _lists_vehicles(columns: list[Column], times: Times, series: Series, options: TableOptions) -> bool:
@@ -26,20 +34,6 @@ def _lists_vehicles(columns: list[Column], times: Times, series: Series, options
     steps = np.diff(np.unique(times.seconds))
     irregular = len(steps) and np.gcd.reduce(steps) < 10 and np.mean(np.abs(steps / np.median(steps) - 1) < 0.1) < 0.5
     return bool(irregular) or any(headings.VEHICLE_NUMBER.fullmatch(plain(each.heading)) for each in columns)
-
-
-def _with_counts(series: Series, columns: list[Column], has_station: bool, measure: str) -> Series:
-    """If no heading names the measure, other columns of numbers hold it."""
-    if measure not in sources(series) and not (has_station and series):
-        used = {heading for names in sources(series).values() for heading in names}
-        for name, each in unheaded_series(
-            [each for each in columns if each.heading not in used], has_station, measure
-        ).items():
-            series.setdefault(name, {}).update(each)
-    if not series:
-        known = some([repr(each.heading) for each in columns], 12) or "the columns"
-        raise InputError(f"found no counts among {known}: name the column with --flow, or pass --per-vehicle")
-    return series
 
 
 def _stations(places: list[Column], suffixes: list[str], stem: str, rows: Column) -> Column:
@@ -54,11 +48,10 @@ def _stations(places: list[Column], suffixes: list[str], stem: str, rows: Column
 
 def read_layout(sheet: Sheet, stem: str, options: TableOptions, note: Note) -> Readings:
     """A file that names no station is one, called `stem`."""
-    sheet, (stamps, clock, used) = chosen_rows(sheet, options, note)
-    seconds, dated, ends = times = read_times(stamps, clock, options.date_order, options.timezone, note)
-    ends = ends or bool(headings.END.search(plain((clock or stamps).heading)))
+    sheet, (stamps, clock, used), times = timed_rows(sheet, options, note)
+    seconds, dated, ends = times
     others = [each for each in sheet.columns if each.heading not in used]
-    places = sheet.named(options.station) or find_station(others, len(np.unique(seconds)) <= 0.75 * len(seconds))
+    places = sheet.named(options.station) or find_station(others, len(np.unique(seconds)) < 0.9 * len(seconds))
     others = [each for each in others if not any(each is place for place in places)]
 
     per_vehicle, across = False, find_across(others, times, options, note)
@@ -69,8 +62,11 @@ def read_layout(sheet: Sheet, stem: str, options: TableOptions, note: Note) -> R
         series = headed_series(others, bool(places), options, sheet)
         if per_vehicle := _lists_vehicles(others, times, series, options):
             series = {"": {name: each for name, each in series.get("", {}).items() if name == "speed"}}
-        else:
-            series = _with_counts(series, others, bool(places), options.measure)
+        elif not getattr(options, options.measure, None):
+            series = with_unheaded(series, others, bool(places), options.measure)
+        if not series:
+            known = some([repr(each.heading) for each in others], 12) or "the columns"
+            raise InputError(f"found no counts among {known}: name the column with --flow, or pass --per-vehicle")
         seconds = np.tile(seconds, len(series))
 
     read = sources(series)
@@ -78,6 +74,8 @@ def read_layout(sheet: Sheet, stem: str, options: TableOptions, note: Note) -> R
     roles |= {"station": [each.heading for each in places], **read}
     said = "; ".join(f"{role} from {some([*map(repr, names)], 4)}" for role, names in roles.items() if names)
     note(f"Read {said}{'; each row is a vehicle' * per_vehicle}.")
+    if not per_vehicle and (left := unread(others, series)):
+        note(f"Did not read {some([*map(repr, left)])}.")
     spare = [each for each in others if not any(each.heading in names for names in read.values())]
     return Readings(
         _stations(places, [""] * len(series) if across else list(series), stem, stamps),
@@ -86,7 +84,7 @@ def read_layout(sheet: Sheet, stem: str, options: TableOptions, note: Note) -> R
         dated,
         ends,
         per_vehicle,
-        *flow_unit(read.get("flow", []), sheet.title),
+        *flow_unit(read.get("flow", []), sheet),
         units={name: unit for name, names in read.items() if name != "flow" and (unit := headings.unit(names[0]))},
         unused=[each.heading for each in spare if 1 < len(each.texts) <= len(each.codes) / 2],
     )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crosslight.detectors.table import clock
 from crosslight.errors import InputError
 from crosslight.sheets import Column
 
@@ -20,6 +21,10 @@ class Readings(NamedTuple):
     doubt: str  # why they may be hourly rates, if nothing says so outright
     units: dict[str, str]
     unused: list[str]  # headings of columns that could tell stations apart
+
+    def when(self, index: int) -> str:
+        second = int(self.seconds[index])
+        return str(np.datetime64(second, "s")).replace("T", " ") if self.dated else clock(second)
 
 
 def merged(parts: list[Readings]) -> Readings:
@@ -40,4 +45,9 @@ def merged(parts: list[Readings]) -> Readings:
         for name in {name: None for part in parts for name in part.values}
     }
     seconds = np.concatenate([part.seconds for part in parts])
-    return first._replace(station=Column.of("", texts, codes, lines), seconds=seconds, values=values)
+    return first._replace(
+        station=Column.of("", texts, codes, lines),
+        seconds=seconds,
+        values=values,
+        doubt=max(part.doubt for part in parts),
+    )

@@ -23,23 +23,17 @@ def _holds_readings(column: Column) -> bool:
     return column.share(is_number) > 0.1 or all(headings.NO_READING.fullmatch(text) for text in column.texts)
 
 
-def _by_heading(columns: list[Column], has_station: bool) -> Series:
-    """A total stands for lanes and for classes of vehicle, and gives way to other parts."""
+def _by_heading(columns: list[Column]) -> Series:
     series: Series = {}
     for column in filter(_holds_readings, columns):
         if found := headings.measured(column.heading):
             series.setdefault(found.station, {}).setdefault(found.measure, []).append(column)
-    parts = {name: each for name, each in series.items() if name and "flow" in each}
-    if "flow" not in series.get("", {}):
-        return series
-    if all(headings.LANE.search(plain(name)) or (has_station and not route_in(name)) for name in parts):
-        return {"": series[""]}
-    return parts
+    return series
 
 
 def headed_series(columns: list[Column], has_station: bool, options: TableOptions, sheet: Sheet) -> Series:
     """Those that the options or the headings name."""
-    series = _by_heading(columns, has_station)
+    series = _by_heading(columns)
     for measure in ORDER:
         chosen = sheet.named(getattr(options, measure, []))
         for each in series.values():
@@ -55,18 +49,41 @@ def headed_series(columns: list[Column], has_station: bool, options: TableOption
     return {name: each for name, each in series.items() if ("flow" in each if options.flow else each)}
 
 
-def unheaded_series(columns: list[Column], has_station: bool, measure: str) -> Series:
-    """Where headings name stations, and not what is measured."""
-    named = [each for each in columns if each.heading and _holds_readings(each) and not headings.is_aside(each.heading)]
-    parts = [each for each in named if not headings.TOTAL.search(plain(each.heading))] or named
+def with_unheaded(series: Series, columns: list[Column], has_station: bool, measure: str) -> Series:
+    """Adds the columns whose headings name a station, and not what is measured.
+
+    Beside a column of the measure, only those count that are plainly its parts, and it becomes their total.
+    """
+    used = {heading for names in sources(series).values() for heading in names}
+    spare = [each for each in columns if each.heading not in used and _holds_readings(each)]
+    parts = [each for each in spare if not headings.is_aside(each.heading) and not headings.measured(each.heading)]
     names = [each.heading for each in parts]
-    if len(set(names)) < len(names):
-        raise InputError("the header names a column twice")
-    if has_station and len(parts) == 1:
-        return {"": {measure: parts}}
-    if has_station and not all(route_in(name) or headings.LANE.search(plain(name)) for name in names):
+    headed = sources(series).get(measure, [])
+    if headed and not (len(headed) == 1 and headings.is_total(headed[0]) and not has_station):
+        parts = [each for each in parts if _is_part(each.heading)]
+    elif has_station and series and not headed:
+        parts = []
+    elif has_station and len(parts) > 1 and not any(map(headings.is_total, names)) and not all(map(_is_part, names)):
         raise InputError(f"any of {some(names, 12)} could hold the counts: name them with --flow")
-    return {each.heading: {measure: [each]} for each in parts}
+    if len({each.heading for each in parts}) < len(parts):
+        raise InputError("the header names a column twice")
+    for each in parts:
+        name = "" if has_station and len(parts) == 1 and not headed else each.heading
+        series.setdefault(name, {})[measure] = [each]
+    if len(series) > 1 and "" in series and measure in (bare := series.pop("")):
+        series["total"] = bare
+    return series
+
+
+def _is_part(heading: str) -> bool:
+    return bool(route_in(heading) or headings.LANE.fullmatch(plain(heading)) or headings.TURN.fullmatch(plain(heading)))
+
+
+def unread(columns: list[Column], series: Series) -> list[str]:
+    """Columns of numbers that could have been readings."""
+    used = {heading for names in sources(series).values() for heading in names}
+    spare = [each for each in columns if each.heading not in used and each.mostly(is_number) and len(each.texts) > 1]
+    return [each.heading for each in spare if not (each.heading and headings.is_aside(each.heading))]
 
 
 def sources(series: Series) -> dict[str, list[str]]:
@@ -96,11 +113,16 @@ def read_values(sheet: Sheet, series: Series, decimal: str | None) -> dict[str, 
     return values
 
 
-def flow_unit(names: list[str], title: str) -> tuple[int | None, str]:
+def flow_unit(names: list[str], sheet: Sheet) -> tuple[int | None, str]:
     """The seconds that these headings of flow name, and any reason to suspect hourly rates."""
     periods = {headings.period(name) for name in names} or {None}
+    for column in sheet.columns:
+        if periods == {None} and headings.UNIT.fullmatch(plain(column.heading)):
+            periods, names = set(map(headings.period, filter(None, column.texts))) or periods, [column.heading]
     if len(periods) > 1:
         raise InputError(f"the columns {some(names)} name different units")
     if rates := [name for name in names if re.search(r"rate\b|intensi", plain(name))]:
         return periods.pop(), f"the column {rates[0]!r} sounds like a rate"
-    return periods.pop(), "the title speaks of hours" * (headings.period(re.sub(r"(?i)km ?/ ?h", "", title)) == 3600)
+    return periods.pop(), "the title speaks of hours" * (
+        headings.period(re.sub(r"(?i)km ?/ ?h", "", sheet.title)) == 3600
+    )

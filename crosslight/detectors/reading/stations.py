@@ -12,12 +12,15 @@ from crosslight.sheets.sheet import plain
 SEPARATOR = " / "
 
 
-def _is_headed(column: Column, kind: re.Pattern[str]) -> bool:
+def _is_headed(column: Column, kind: re.Pattern[str], times_repeat: bool) -> bool:
     """Numbers under "Main Road" or "Detector 3" are counts; under "Detector" or "Site ID" they are names."""
     name = plain(column.heading)
     if not kind.search(name) or not any(column.texts):
         return False
-    return not column.mostly(is_number) or not headings.IDENTIFIER.sub("", kind.sub("", name)).strip(" /")
+    is_bare = not headings.IDENTIFIER.sub("", kind.sub("", name)).strip(" /")
+    return not column.mostly(is_number) or (
+        is_bare and (times_repeat or len(column.texts) <= max(len(column.codes) / 20, 1))
+    )
 
 
 def _splits(columns: list[Column], another: Column) -> bool:
@@ -31,12 +34,15 @@ def find_station(columns: list[Column], times_repeat: bool) -> list[Column]:
     """
     chosen: list[Column] = []
     for column in columns:
-        if _is_headed(column, headings.ROUTE) or (_is_headed(column, headings.PLACE) and _splits(chosen, column)):
+        if _is_headed(column, headings.ROUTE, times_repeat) or (
+            _is_headed(column, headings.PLACE, times_repeat) and _splits(chosen, column)
+        ):
             chosen.append(column)
     if chosen or not times_repeat:
         return chosen
+    columns = [each for each in columns if not headings.TIME.search(plain(each.heading))]
     varied = [each for each in columns if 1 < len(each.texts) <= len(each.codes) / 2]
-    names = [each for each in varied if not each.mostly(is_value) or _is_headed(each, headings.IDENTIFIER)]
+    names = [each for each in varied if not each.mostly(is_value) or _is_headed(each, headings.IDENTIFIER, True)]
     return names if len(names) == 1 else []
 
 
@@ -49,6 +55,8 @@ def _spelled(column: Column) -> Column:
     def spell(text: str) -> str:
         text = spellings.setdefault(unicodedata.normalize("NFKC", text).casefold(), as_written(text))
         is_compass = re.fullmatch(r"(?i)[nesw]|north|east|south|west", text)
+        if is_compass and {"bound", "heading", "travel"} & set(words):
+            return f"{text}{'B' if len(text) == 1 else 'bound'}"
         return f"{numbered if text.isdigit() else directed if is_compass else ''} {text}".strip()
 
     return (column if words[-1:] in (["turn"], ["movement"]) else column.carried_down()).changed(spell)
