@@ -15,7 +15,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-all: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[carla,dev,sb3,sumo]'
+	$(INSTALL) --editable '.[carla,dev,network,sb3,sumo]'
 	touch $@ .venv/installed
 
 demo: .venv/installed

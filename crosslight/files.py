@@ -1,5 +1,6 @@
 """Reading the files that users bring, with errors that name the file."""
 
+import io
 import json
 import os
 from collections.abc import Container, Iterator
@@ -74,3 +75,13 @@ def read_yaml(path: Path, example_keys: str) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise InputError(f"{path} must hold keys such as {example_keys}, and holds {'none' if values else 'nothing'}")
     return values
+
+
+def dump_yaml(values: Any, flow_style: bool | None = False) -> str:
+    """With the `flow_style` None, each innermost list or mapping takes one line."""
+    from ruamel.yaml import YAML
+
+    yaml, text = YAML(pure=True), io.StringIO()
+    yaml.default_flow_style, yaml.width = flow_style, 120
+    yaml.dump(values, text)
+    return text.getvalue()

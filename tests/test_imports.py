@@ -11,11 +11,11 @@ import crosslight
 LAYERS = [
     {"errors"},
     {"compiled", "plugins", "settings", "writing"},
-    {"files"},
+    {"files", "storage", "threads"},
     {"randomness", "junction", "sheets", "presenting"},
     {"detectors"},
     {"generators", "sim", "scene"},
-    {"envs"},
+    {"envs", "network"},
     {"agents"},
     {"experiments"},
     {"reports"},

@@ -23,6 +23,13 @@ def spec(text: str) -> Any:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
+def assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} lacks an equals sign")
+    return name, value
+
+
 def _specs(text: str) -> list[Any]:
     """Split at the commas outside braces."""
     depths = itertools.accumulate((letter == "{") - (letter == "}") for letter in text)

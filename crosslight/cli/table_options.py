@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from crosslight.cli.options import given
+from crosslight.cli.options import assignment, given
 
 COLUMNS = {
     "time": "the timestamp, or the date and the time of day",
@@ -28,13 +28,6 @@ CHOICES = {
 OTHERS = ("interval", "timezone", "sheet", "per_vehicle", "keep_stuck")
 
 
-def _filter(text: str) -> tuple[str, str]:
-    column, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"write COLUMN=VALUE, not {text!r}")
-    return column, value
-
-
 def add_table_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "reading the table", "Only where it is not obvious. In a column or a value, * stands for anything."
@@ -44,7 +37,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--where",
         action="append",
-        type=_filter,
+        type=assignment,
         metavar="COLUMN=VALUE",
         help="keep only such rows; repeat it for more values",
     )

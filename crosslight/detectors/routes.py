@@ -39,7 +39,7 @@ def route_in(name: str) -> Route | None:
     return APPROACHES[index % len(APPROACHES)], _TURNS.get(match["turn"] or (apart[1] if apart else ""), "")
 
 
-def _site_of(name: str) -> str:
+def site_of(name: str) -> str:
     """The name without its lane, so that lanes of one place can be added up."""
     return re.sub(r"( /)? (lane \d+|\d)$", "", plain(name))
 
@@ -67,7 +67,7 @@ def inferred_routes(stations: list[str]) -> dict[int, Route]:
             raise InputError(
                 f"cannot tell which approach the station {name!r} counts (the table has {some(stations)}): {REMEDY}"
             )
-        if _site_of(sites.setdefault(route, name)) != _site_of(name):
+        if site_of(sites.setdefault(route, name)) != site_of(name):
             raise InputError(f"both {sites[route]!r} and {name!r} count traffic from the {route[0]}: {REMEDY}")
         routes[index] = route
     for approach, turn in sites:

@@ -24,6 +24,11 @@ def duration(seconds: int) -> str:
     return f"{seconds} s" if seconds % 60 else f"{seconds // 60} min"
 
 
+def weekdays(days: NDArray[np.datetime64]) -> NDArray[np.int64]:
+    """From 0 for Monday."""
+    return (days.astype(np.int64) + 3) % 7
+
+
 def some(names: list[str], limit: int = 6) -> str:
     return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
@@ -56,11 +61,6 @@ class Table:
     def starts(self) -> NDArray[np.int64]:
         """Each slot's second of the day."""
         return self.offset + self.interval * np.arange(self.shape[2])
-
-    @property
-    def weekdays(self) -> NDArray[np.int64]:
-        """Of each day, from 0 for Monday."""
-        return (self.days.astype(np.int64) + 3) % 7
 
     @property
     def flow(self) -> Cube:

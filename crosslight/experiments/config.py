@@ -1,19 +1,18 @@
 """An experiment's config: read from YAML, overridden from the command line, and checked."""
 
-import io
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, model_validator
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAMLError
 
 from crosslight import plugins
 from crosslight.agents.settings import DqnSettings
 from crosslight.envs.backends import is_emulator, traits
 from crosslight.envs.batch import MAX_ENVS, MAX_INTERVAL
 from crosslight.errors import InputError
-from crosslight.files import names_file, parse_yaml, read_yaml
+from crosslight.files import dump_yaml, names_file, parse_yaml, read_yaml
 from crosslight.generators import DEMANDS
 from crosslight.generators.demand import MAX_SECONDS
 from crosslight.junction import PRESETS
@@ -84,12 +83,10 @@ class Config(Settings):
         return [path for path in found if not plugins.is_reference(path)]
 
     def to_yaml(self) -> str:
-        yaml, text = YAML(pure=True), io.StringIO()
         try:
-            yaml.dump(self.model_dump(), text)
+            return dump_yaml(self.model_dump())
         except YAMLError as error:
             raise InputError(f"a config holds only text and numbers; name code as file.py:name ({error})") from None
-        return text.getvalue()
 
 
 def _map_files(value: Any, change: Callable[[str], Any], key: object = None) -> Any:

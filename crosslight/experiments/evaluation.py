@@ -14,7 +14,7 @@ from crosslight.experiments.comparison import BUILT_IN, CONTROLLERS, Comparison,
 from crosslight.experiments.config import films
 from crosslight.experiments.labels import REFERENCE, labelled
 from crosslight.experiments.results import Results
-from crosslight.experiments.rollout import Conditions
+from crosslight.experiments.rollout import Conditions, episodes_for
 from crosslight.experiments.run import Run, refuse_code
 from crosslight.experiments.seeds import MAX_EPISODES, Purpose, seeds_for
 from crosslight.generators import SUITE
@@ -132,12 +132,14 @@ def evaluate(
     """
     stored = [Run(folder) for folder in ([runs] if isinstance(runs, str | Path) else runs)]
     shared = shared_conditions(stored, conditions)
+    played = held_out_demands(with_own(stored, demands, trust_code))
     if episodes is None:
-        episodes = EPISODES if is_emulator(shared.backend) else SLOW_EPISODES
+        usual = EPISODES if is_emulator(shared.backend) else SLOW_EPISODES
+        episodes = episodes_for(usual, shared, played.values(), SLOW_EPISODES)
     if controllers is None:
         controllers = (*SUMO_PROGRAMS, *CONTROLLERS) if _on_sumo(shared) else CONTROLLERS
     seeds = seeds_for(Purpose.EVALUATION, seed, whole_number("episodes", episodes, 1, MAX_EPISODES))
-    comparison = Comparison(shared, held_out_demands(with_own(stored, demands, trust_code)), seeds, seed)
+    comparison = Comparison(shared, played, seeds, seed)
     entrants = gather(stored, controllers, shared, trust_code)
     if not entrants:
         raise InputError("there is nothing to evaluate: name a run or a controller")

@@ -1,7 +1,7 @@
 """Plays whole episodes: each runs on after its last arrival until the junction is empty."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +14,7 @@ from crosslight.envs.backends import is_emulator
 from crosslight.envs.batch import Batch, PerEnvDemands
 from crosslight.envs.metrics import episode_metrics, trips
 from crosslight.generators import Demand
+from crosslight.generators.demand import HOUR
 from crosslight.junction import Junction
 
 DRAIN_SECONDS = 900
@@ -44,6 +45,12 @@ class Conditions:
             drain_seconds=DRAIN_SECONDS,
             keep_trips=keep_trips,
         )
+
+
+def episodes_for(usual: int, conditions: Conditions, demands: Iterable[Demand], fewest: int) -> int:
+    """Episodes of many hours each say more, so fewer do: together they are at least twice as long as usual ones."""
+    shortest = min(conditions.episode_seconds or each.seconds or HOUR for each in demands)
+    return min(max(-(-2 * usual * HOUR // shortest), fewest), usual)
 
 
 def _play_batch(controller: Controller, batch: Batch, seeds: Sequence[int], progress: Progress) -> Metrics:

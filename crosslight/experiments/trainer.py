@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from crosslight import storage
 from crosslight.agents.dqn import Agent, Learner
 from crosslight.agents.networks import choose_device, make_network
 from crosslight.agents.replay import Replay
 from crosslight.envs.backends import is_emulator
 from crosslight.envs.batch import Batch
 from crosslight.errors import InputError
-from crosslight.experiments import storage
 from crosslight.experiments.config import Config
 from crosslight.experiments.seeds import Purpose, seeds_for
 from crosslight.generators import Demand, make_demand

@@ -9,16 +9,16 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-import torch
 from tqdm import tqdm
 
+from crosslight import storage
 from crosslight.errors import InputError
-from crosslight.experiments import storage
 from crosslight.experiments.config import Config
 from crosslight.experiments.run import Run
 from crosslight.experiments.trainer import Trainer
 from crosslight.experiments.validation import Curves, Validation
 from crosslight.experiments.weights import save_agent, start_from, trained_steps
+from crosslight.threads import torch_threads
 
 LOG_POINTS = 200  # of the training curves, over a run
 
@@ -40,16 +40,6 @@ def _stop_requests() -> Iterator[threading.Event]:
     finally:
         for kind, handler in usual.items():
             signal.signal(kind, handler)
-
-
-@contextmanager
-def _torch_threads(count: int) -> Iterator[None]:
-    usual = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(usual)
 
 
 def _restore(run: Run, trainer: Trainer) -> dict[str, Any]:
@@ -115,7 +105,7 @@ def train(config: Config, out: str | Path, *, resume: bool = False, progress_bar
         run.require_same(config)
     else:
         run.require_unused(config)
-    with _torch_threads(config.training.threads):
+    with torch_threads(config.training.threads):
         validation, trainer = Validation(config), Trainer(config)  # bad settings fail before anything is written
         with closing(trainer.batch):
             fresh = not run.checkpoint_file.exists() and trained_steps(run) < config.training.steps

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from crosslight.agents import Controller
 from crosslight.agents.baselines import Actuated, Fixed
-from crosslight.experiments.rollout import Conditions, Progress, play
+from crosslight.experiments.rollout import Conditions, Progress, episodes_for, play
 from crosslight.experiments.seeds import Purpose, seeds_for
 from crosslight.generators import Demand
 from crosslight.junction import Junction, make_junction
 
-EPISODES = 16  # for each candidate and demand
-SCREENING_EPISODES = 4
+EPISODES = 16
+FEWEST_EPISODES = 2  # where each is a day long
 GAPS = (10, 20, 30, 45, 60, 80, 110)  # m
 CALLS = (5, 30, 60, 100, 150)  # m
 GREENS = (5, 6, 7, 8, 10, 12, 14, 17, 20, 23, 26, 30, 35, 40, 46, 53, 60, 70, 80, math.inf)  # s
@@ -31,7 +31,9 @@ class Search:
     propose: Callable[[Junction, Point | None], Iterable[Point]]
     build: Callable[[NDArray[np.float64]], Controller]  # from a point for each env
     describe: Callable[[Point], str]
-    finalists: int | None = None  # if set, a round's points are screened on a few episodes, and so many go on
+    finalists: int | None = (
+        None  # if set, a round's points are screened on a quarter of the episodes, and so many go on
+    )
 
 
 def _timetables(junction: Junction, best: Point | None) -> Iterable[Point]:
@@ -68,12 +70,18 @@ def per_episode(search: Search, points: Sequence[Point], episodes: int) -> Calla
     return lambda chosen: search.build(repeated[chosen])
 
 
+def episodes(conditions: Conditions, demands: Iterable[Demand]) -> int:
+    """For each candidate and demand."""
+    return episodes_for(EPISODES, conditions, demands, FEWEST_EPISODES)
+
+
 def tune(
     search: Search, conditions: Conditions, demands: Sequence[Demand], seed: int, progress: Progress = lambda _: None
 ) -> list[Point]:
     """For each demand, the point with the lowest mean delay. All points meet the same arrivals."""
     conditions, junction = replace(conditions, backend="emulator"), make_junction(conditions.junction)
-    demands, seeds = [demand.redrawn() for demand in demands], seeds_for(Purpose.TUNING, seed, EPISODES)
+    full = episodes(conditions, demands)
+    demands, seeds = [demand.redrawn() for demand in demands], seeds_for(Purpose.TUNING, seed, full)
     delays: list[dict[Point, float]] = [{} for _ in demands]
 
     def measure(points: list[list[Point]], episodes: int) -> list[dict[Point, float]]:
@@ -96,7 +104,7 @@ def tune(
             tried |= dict.fromkeys(points, math.inf)
         if search.finalists:
             fresh = [
-                sorted(each, key=each.__getitem__)[: search.finalists] for each in measure(fresh, SCREENING_EPISODES)
+                sorted(each, key=each.__getitem__)[: search.finalists] for each in measure(fresh, max(full // 4, 1))
             ]
-        for tried, measured in zip(delays, measure(fresh, EPISODES), strict=True):
+        for tried, measured in zip(delays, measure(fresh, full), strict=True):
             tried |= measured

@@ -6,13 +6,13 @@ from typing import Any
 import torch
 from torch import nn
 
+from crosslight import storage
 from crosslight.agents.dqn import Agent, Learner
 from crosslight.agents.networks import make_network
 from crosslight.envs.batch import Batch
 from crosslight.envs.camera import CAMERAS, CROP
 from crosslight.envs.nested import apply
 from crosslight.errors import InputError
-from crosslight.experiments import storage
 from crosslight.experiments.run import Run, refuse_code
 from crosslight.junction import Junction
 from crosslight.plugins import split

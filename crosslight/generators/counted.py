@@ -17,16 +17,10 @@ from crosslight.generators.demand import HOUR, MAX_RATE, Demand, Times
 from crosslight.junction import APPROACHES, TURNS, Junction, Movement
 from crosslight.junction.arrivals import ANY_TURN, ROUTES, TURN_CODES, no_such_movement
 from crosslight.sheets.dates import DAY
+from crosslight.sheets.times import second_of_day
 
 LONGEST_GAP = 2 * HOUR
 COVERED = 0.5  # of the window, at every station, for a day to be drawn
-
-
-def _second(text: Any) -> int:
-    match = re.fullmatch(r"(\d\d?)(?::([0-5]\d))?", str(text).strip())
-    if match is None or (second := int(match[1]) * HOUR + int(match[2] or 0) * 60) > DAY:
-        raise InputError(f"a window runs between two times of day, as in 07:00-09:00, and {text!r} is none")
-    return second
 
 
 def _window(table: Table, window: Any) -> tuple[int, int]:
@@ -38,9 +32,9 @@ def _window(table: Table, window: Any) -> tuple[int, int]:
         starts = max(np.split(starts, np.flatnonzero(np.diff(starts) > LONGEST_GAP + table.interval) + 1), key=len)
         return int(starts[0]), min(int(starts[-1]) + table.interval, DAY)
     ends = window if isinstance(window, list | tuple) else re.split(r"\s*(?:-|–|to)\s*", str(window))
-    if len(ends) != 2 or _second(ends[0]) >= _second(ends[1]):
+    if len(ends) != 2 or second_of_day(ends[0]) >= second_of_day(ends[1]):
         raise InputError(f"a window runs from one time of day to a later one, as in 07:00-09:00, not {window!r}")
-    return _second(ends[0]), _second(ends[1])
+    return second_of_day(ends[0]), second_of_day(ends[1])
 
 
 class _Day(Demand):
@@ -140,10 +134,8 @@ class Counted(Demand):
             f"{counted(len(days), 'day')} ({some([*map(str, table.days[days])], 3)})" if table.dated else "its one day"
             for days in (self._training, self._testing)
         )
-        routes = [
-            f"{name} → {ROUTES[code]}".removesuffix(" traffic")
-            for name, code in zip(table.stations, self._codes, strict=True)
-        ]
+        pairs = zip(table.stations, (str(ROUTES[code]).removesuffix(" traffic") for code in self._codes), strict=True)
+        routes = [route if name.lower().replace(" /", "") == route else f"{name} → {route}" for name, route in pairs]
         span = f"{clock(self._start)}-{clock(self._start + self.seconds)}"
         sentences = [f"Counts from {span}, {self._gaps:.1%} of them imputed: {some(routes, 12)}."]
         if self._uncounted is not None and len(self._counted) < len(APPROACHES):

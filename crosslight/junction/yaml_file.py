@@ -1,11 +1,11 @@
-"""Reads a junction file. docs/junctions.md describes the format."""
+"""Reads and writes junction files. docs/junctions.md describes the format."""
 
 import re
 from pathlib import Path
 from typing import Any
 
 from crosslight.errors import InputError, look_up, unknown
-from crosslight.files import about, read_yaml
+from crosslight.files import about, dump_yaml, read_yaml
 from crosslight.junction.description import Junction
 from crosslight.junction.parts import APPROACHES, TURN_NAMES, TURNS, Arm, Driver, Movement, Phase
 from crosslight.junction.tables import TIMINGS
@@ -107,3 +107,27 @@ def read_junction(path: Path) -> Junction:
             driving_side=str(values.get("driving_side", "right")).lower(),
             **{name: _quantity("time", values[name]) for name in TIMINGS if name in values},
         )
+
+
+def to_yaml(junction: Junction) -> str:
+    """A file that `read_junction` reads back as this junction."""
+    arms = {
+        arm.name: {
+            "length": arm.length,
+            "speed": arm.speed,
+            "lanes": [*map("+".join, arm.lanes)],
+            "exit_lanes": arm.exit_lanes,
+        }
+        for arm in junction.arms
+    }
+    phases = [{"green": [*map(str, each.green)], "yield": [*map(str, each.yielding)]} for each in junction.phases]
+    values = {
+        "name": junction.name,
+        "driving_side": junction.driving_side,
+        "arms": arms,
+        "phases": phases,
+        "cycle": list(junction.cycle),
+    }
+    return dump_yaml(
+        values | {name: getattr(junction, name) for name in TIMINGS} | {"driver": vars(junction.driver)}, None
+    )

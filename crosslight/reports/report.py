@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from crosslight import writing
+from crosslight.experiments import tuning
 from crosslight.experiments.labels import label
 from crosslight.experiments.recording import Recording
 from crosslight.experiments.results import Results
 from crosslight.experiments.rollout import DRAIN_SECONDS
 from crosslight.experiments.run import versions
 from crosslight.experiments.statistics import LEVEL, RESAMPLES
-from crosslight.experiments.tuning import EPISODES as TUNING_EPISODES
 from crosslight.presenting.figures import data_uri, render, style
 from crosslight.presenting.pages import template
 from crosslight.presenting.spreadsheets import to_csv
@@ -82,7 +82,7 @@ def _page(results: Results) -> str:
         level=LEVEL,
         resamples=RESAMPLES,
         drain=DRAIN_SECONDS,
-        tuning_episodes=TUNING_EPISODES,
+        tuning_episodes=tuning.episodes(results.comparison.conditions, results.comparison.demands.values()),
     )
 
 

@@ -74,7 +74,7 @@ def _is_under_groups(row: list[str], above: list[str]) -> bool:
 
 
 def _grouped(above: list[str], row: list[str]) -> list[str]:
-    groups = itertools.accumulate(above, lambda last, cell: cell or last)
+    groups = [*itertools.accumulate(above, lambda last, cell: str(cell or last))]
     return [f"{group} {cell}".strip() if cell else over for group, over, cell in zip(groups, above, row, strict=True)]
 
 

@@ -139,3 +139,12 @@ def read_times(
     elif (shifts == 0).all():
         note("Times are in UTC; --timezone puts them on the local clock.")
     return Times(seconds, True, ends)
+
+
+def second_of_day(text: object) -> int:
+    """From a time that a user typed, such as 7, 07:30 or 5 pm."""
+    bare = str(text).strip()
+    date, second, _ = _split(f"{bare}:00" if bare.isdigit() else bare, False)
+    if date or second < 0:
+        raise InputError(f"{text!r} is not a time of day, such as 07:30")
+    return second

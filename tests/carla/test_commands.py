@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from crosslight import storage
 from crosslight.cli import main
-from crosslight.experiments import storage
 from crosslight.experiments.config import load_config
 from crosslight.experiments.evaluation import evaluate
 from crosslight.experiments.recording import Human

@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from crosslight import writing
+from crosslight import storage, writing
 from crosslight.agents.baselines import Fixed
 from crosslight.errors import InputError
-from crosslight.experiments import storage
 from crosslight.experiments.config import load_config
 from crosslight.experiments.evaluation import evaluate
 from crosslight.experiments.run import Run

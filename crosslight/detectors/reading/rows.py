@@ -110,7 +110,9 @@ def _past_midnight(times: Times, written: NDArray[np.bool_]) -> Times:
     steps = np.diff(times.seconds, prepend=times.seconds[0])
     wraps = (steps <= HOUR - DAY) & (steps > -DAY)
     turned = np.cumsum(wraps & ~written)
-    since_written = turned - turned[np.maximum.accumulate(np.where(written, np.arange(len(written)), 0))]
+    since_written: NDArray[np.int64] = (
+        turned - turned[np.maximum.accumulate(np.where(written, np.arange(len(written)), 0))]
+    )
     closing = times.ends & wraps & written & (times.seconds % DAY == 0)
     return times._replace(seconds=times.seconds + DAY * (since_written + closing))
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crosslight.detectors.table import Cube, Mask, Table
+from crosslight.detectors.table import Cube, Mask, Table, weekdays
 
 SURPRISE = 21  # a run is stuck if the odds against it are e to this power, a billion to one
 SHORTEST_RUN, SHORTEST_SECONDS = 6, 3600
@@ -47,4 +47,4 @@ def _stuck(flow: Cube, weekend: Mask, interval: int) -> Mask:
 
 def find_stuck(table: Table) -> Mask:
     readings = np.where(table.observed("flow"), table.flow, np.nan)
-    return np.array([_stuck(each, table.weekdays >= 5, table.interval) for each in readings])
+    return np.array([_stuck(each, weekdays(table.days) >= 5, table.interval) for each in readings])
