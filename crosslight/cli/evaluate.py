@@ -27,7 +27,10 @@ def register(commands: Any) -> None:
         "default: the suite of seven",
     )
     parser.add_argument(
-        "--episodes", type=int, metavar="N", help="of each demand; default 32, or 8 outside the emulator"
+        "--episodes",
+        type=int,
+        metavar="N",
+        help="of each demand; default 32, down to 8 for long ones or outside the emulator",
     )
     parser.add_argument("--seed", type=int, metavar="N", help="default 0")
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")

@@ -13,10 +13,12 @@ from crosslight import writing
 from crosslight.cli.options import given
 from crosslight.cli.table_options import table_options
 from crosslight.detectors import read_table
+from crosslight.detectors.table import some
 from crosslight.errors import InputError
 from crosslight.junction.yaml_file import to_yaml
 from crosslight.network import Network, load_network, pages, trips, upstream
 from crosslight.network import weak_spots as planning
+from crosslight.network.day import AT_CAPACITY, CONGESTED
 from crosslight.network.junctions import find_site
 from crosslight.network.parameters import Parameters, default_parameters, load_parameters, read_matrix
 from crosslight.network.routing import Router
@@ -124,9 +126,12 @@ def weak_spots(options: argparse.Namespace) -> None:
     day = _day(options, network, parameters)
     ranking = planning.rank(day)
     if not day.jams.any():
-        print("No road is ever congested, so these are the fullest. --load 1.5 shows what gives way first.")
+        load = 1.2 * (options.load or 1) * max(AT_CAPACITY / max(day.congestion.max(), 0.01), 1)
+        print(f"No road is ever congested, so these are the fullest. To see what gives way, try --load {load:.1f}")
     _show(ranking.head(pages.SHOWN).drop(columns=["length_m", "speed_kmh"]))
     if other is not None:
+        if closed := network.roads.index.difference(other.roads.index).tolist():
+            print(f"\nClosed {some(closed)}. Trips that start there are not made, which itself eases the other roads.")
         after = _day(options, other, parameters)
         change = (
             after,
@@ -138,8 +143,10 @@ def weak_spots(options: argparse.Namespace) -> None:
 
 
 def _congestion(options: argparse.Namespace, network: Network) -> Any:
+    if options.states is None and (unused := given(options, "stations", "date")):
+        raise InputError(f"--{next(iter(unused))} needs --states")
     if options.at is None:
-        if unused := given(options, "states", "date", "fit", "matrix", "day", "load"):
+        if unused := given(options, "states", "fit", "matrix", "day", "load"):
             raise InputError(f"--{next(iter(unused))} needs a time of day: add --at HH:MM")
         return np.zeros(len(network))
     second, day = second_of_day(options.at), _day(options, network, _parameters(options, network), routed=False)
@@ -179,10 +186,15 @@ def demand(options: argparse.Namespace) -> None:
     network = _network(options, JUNCTION_FILES)
     site = find_site(network, options.junction)
     junction, (junction_file, demand_file) = upstream.junction_of(site), (options.out / name for name in JUNCTION_FILES)
-    table = upstream.demand_of(site, _day(options, network, _parameters(options, network)))
+    day = _day(options, network, _parameters(options, network))
+    table = upstream.demand_of(site, day)
     write_table(table, demand_file)
     writing.write_text(junction_file, to_yaml(junction))
     print(f"{junction.name}. {network.notes[0]}", "The model is not calibrated: see --fit." * (options.fit is None))
     _show(upstream.arms_table(site, table))
+    if jammed := network.roads.index[site.entering][
+        (day.congestion[:, site.entering] > CONGESTED).any(axis=0)
+    ].tolist():
+        print(f"\nAt times the model jams {some(jammed)}. The demand is then what its lights pass, not all that waits.")
     files = f"--junction {shlex.quote(str(junction_file))} --demand {shlex.quote(str(demand_file))}"
     print(f"\nNext: crosslight train configs/turns.yaml {files} --out RUN")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from crosslight.network.roads import Floats, Network
 from crosslight.sheets.dates import DAY, HOUR
 
-CONGESTED = 0.5  # of its storage; a road that flows at its capacity holds about a quarter
+AT_CAPACITY, CONGESTED = 0.25, 0.5  # of a road's storage; the first is about what it holds when it flows best
 
 Series = NDArray[np.float32]  # [slot, road]
 
@@ -38,7 +38,7 @@ class Day:
         hours = self.interval / HOUR
         return {
             "trips made": self.made,
-            "trips that found no room": max(self.wanted - self.made, 0),
+            "trips not made": max(self.wanted - self.made, 0),
             "vehicle-kilometres": float(self.flow.sum(axis=0) @ self.network["length"] / 1000 * hours),
             "vehicle-hours": float(self.congestion.sum(axis=0) @ self.network.storage * hours),
             "kilometre-hours of congestion": float(self.jams.sum()),

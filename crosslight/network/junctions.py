@@ -12,6 +12,7 @@ from crosslight.network.geometry import bearing, turn_between
 from crosslight.network.roads import NO_SIGNAL, Indices, Network
 
 SAME_ARM = 30  # degrees between the two directions of one road, at most
+LONGEST_INSIDE = 120  # m; a longer road between a junction's own nodes has left it
 OFF_AXIS = 45  # degrees by which an arm may miss its compass point, once the junction is turned
 
 
@@ -55,6 +56,10 @@ class Site:
         groups, bearings = self._grouped()
         if self.network["roundabout"][np.r_[self.entering, self.inside]].any():
             raise InputError("it is part of a roundabout")
+        if (self.network["length"][self.inside] > LONGEST_INSIDE).any():
+            raise InputError("a road leaves it and comes back")
+        if any(min(np.isin(roads, each).sum() for each in (self.entering, self.leaving)) > 1 for roads in groups):
+            raise InputError(f"two roads meet it less than {SAME_ARM}° apart")
         if len(groups) not in (3, 4):
             raise InputError(f"it has {len(groups)} arms, and the emulator takes 3 or 4")
 

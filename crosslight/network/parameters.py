@@ -39,24 +39,26 @@ class Parameters:
     """The arrays have a row for each of `roads`."""
 
     roads: pd.Index
+    lengths: Floats  # which tell the roads from another map's with the same ids
     matrix: Floats  # [from type, to type], in (0, 1]
     profile: Floats  # [day, hour]
     starts: Floats  # trips an hour where the profile is 1
     ending: Floats  # the share of a road's traffic whose trip ends on it
     pull: Floats  # a factor on its capacity, in the shares of the turns into it
     local: NDArray[np.float32]  # [road, day, hour]: a factor on its starts
-    offsets: NDArray[np.float32]  # [road, day, slot]: observed congestion that the flow does not reproduce
+    offsets: NDArray[np.float32]  # [road, day, slot]: observed vehicles on it that the flow does not reproduce
     gains: NDArray[np.float32]  # [road, day, slot]: counted flow over the model's
 
     def on(self, network: Network) -> "Parameters":
         """For a network that has these roads, or some of them."""
         rows = self.roads.get_indexer(network.roads.index)
-        if (rows < 0).any():
+        for road in network.roads.index[(rows < 0) | ~np.isclose(self.lengths[rows], network["length"], 0.01)][:1]:
             raise InputError(
-                f"the model was fitted on another map, which lacks the road {network.roads.index[int(rows.argmin())]}"
+                f"the model was fitted on another map, where the road {road} is absent or of another length"
             )
         per_road: dict[str, Any] = {
-            name: getattr(self, name)[rows] for name in ("starts", "ending", "pull", "local", "offsets", "gains")
+            name: getattr(self, name)[rows]
+            for name in ("lengths", "starts", "ending", "pull", "local", "offsets", "gains")
         }
         return replace(self, roads=network.roads.index, **per_road)
 
@@ -83,7 +85,7 @@ def default_parameters(network: Network) -> Parameters:
         np.zeros((len(network), len(DAYS), 1), np.float32),
     )
     return Parameters(
-        network.roads.index, MATRIX, PROFILE, starts, ending, np.ones(len(network)), local, offsets, offsets + 1
+        network.roads.index, length, MATRIX, PROFILE, starts, ending, np.ones(len(network)), local, offsets, offsets + 1
     )
 
 

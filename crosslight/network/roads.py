@@ -50,7 +50,8 @@ class Turns(NamedTuple):
 @dataclass(frozen=True)
 class Network:
     """`roads` is indexed by id, with the columns start and end (places in `nodes`), type (a place in TYPES), lanes,
-    length (m), speed (m/s), name, roundabout, and shape (rows of longitude and latitude).
+    length (m), speed (m/s), name, roundabout, and shape (rows of longitude and latitude). A map's roads also have
+    lanes_at_end.
 
     `nodes` is indexed by id, with the columns lon, lat and signal, the number of its signalised junction.
     """

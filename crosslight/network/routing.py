@@ -1,7 +1,8 @@
 """Fastest routes under the current traffic."""
 
+import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,19 +32,18 @@ def travel_times(network: Network, congestion: ArrayLike = 0.0) -> Floats:
     return network["length"] / speed + CYCLE / 2 * (1 - network.green) ** 2
 
 
-def find_node(network: Network, place: str) -> int:
+def find_nodes(network: Network, place: str) -> frozenset[int]:
     """From a node's id, a junction's such as J3, or a latitude and a longitude."""
     if (text := str(place).strip()) in network.nodes.index:
-        return int(network.nodes.index.get_indexer([text])[0])  # type: ignore[arg-type]
+        return frozenset(network.nodes.index.get_indexer([text]).tolist())  # type: ignore[arg-type]
     if re.fullmatch(r"[Jj]\d+", text):
-        site = find_site(network, text)
-        return int(np.r_[network["start"][site.leaving], network["end"][site.entering]][0])
+        return frozenset(np.flatnonzero(network.nodes["signal"] == find_site(network, text).number).tolist())
     if (match := re.fullmatch(r"@?(-?\d+(?:\.\d+)?)[\s,]+(-?\d+(?:\.\d+)?)", text)) is None:
         raise InputError(f"{network.name} has no node {text!r}: give a node's id, a junction's such as J1, or LAT,LON")
     offsets = network.plane.metres(network.nodes[["lon", "lat"]]) - network.plane.metres([match[2], match[1]])
     if (distances := np.hypot(*offsets.T)).min() > REACH:
         raise InputError(f"{text} (latitude, longitude) lies {distances.min() / 1000:,.1f} km from the nearest road")
-    return int(distances.argmin())
+    return frozenset([int(distances.argmin())])
 
 
 class Router:
@@ -96,9 +96,15 @@ class Router:
             )
         return [found[pair] for pair in range(len(targets))]
 
+    def between(self, origins: Iterable[frozenset[int]], destinations: Iterable[frozenset[int]]) -> list[Route]:
+        """From any node of each origin to any of its destination."""
+        choices = [list(itertools.product(*ends)) for ends in zip(origins, destinations, strict=True)]
+        routes = iter(self.routes(*np.concatenate(choices).T))
+        return [min(itertools.islice(routes, len(each)), key=lambda route: route.seconds) for each in choices]
+
     def route(self, origin: str, destination: str) -> Route:
-        """Between places as `find_node` takes them."""
-        (found,) = self.routes(*([find_node(self.network, each)] for each in (origin, destination)))
+        """Between places as `find_nodes` takes them."""
+        (found,) = self.between(*([find_nodes(self.network, each)] for each in (origin, destination)))
         if np.isinf(found.seconds):
             raise InputError(
                 f"no road leads from {origin} to {destination}: the map is in pieces, or one-way roads bar the way"

@@ -86,6 +86,7 @@ def simulate(
     dynamics = Dynamics(roads, roads.tensor(parameters.matrix), shares, ending := roads.tensor(parameters.ending))
     congestion, flow = np.empty((2, count, len(network)), np.float32)
     turning, wanted, made = np.empty((count, len(shares)), np.float32), 0.0, 0.0
+    counted = torch.tensor((parameters.gains != 1).any(axis=(1, 2)))  # all that a detector counts goes on
     with torch_threads(1):
         slots = tqdm(
             spans(dynamics, parameters, kind, interval),
@@ -98,14 +99,15 @@ def simulate(
         for slot, (span, sources) in enumerate(slots):
             accepted = dynamics.offers(span.load, sources * STEP / HOUR)[2][:, 0]
             onward = dynamics.passing * accepted[roads.target]  # the split at the slot's end stands for all of it
-            ways_out = ending.index_add(0, roads.source, onward) + 1e-12
+            ways_out = (ending * ~counted).index_add(0, roads.source, onward) + 1e-12
             congestion[slot], flow[slot] = span.congestion[:, 0], span.flow[:, 0]
             turning[slot] = onward * (span.flow[:, 0] / ways_out)[roads.source]
             wanted += float(sources.sum()) * interval / HOUR
             made += float(sources[:, 0] @ accepted) * interval / HOUR
     offsets, gains = (_in_slots(each[:, kind].T, count) for each in (parameters.offsets, parameters.gains))
     turning *= gains[:, network.turns.source]
-    return Day(network, (congestion + offsets).clip(0, 1), flow * gains, turning, wanted, made)
+    congestion += offsets * (load / network.storage)
+    return Day(network, congestion.clip(0, 1), flow * gains, turning, wanted, made)
 
 
 def random_walk(network: Network, minutes: float = 15) -> Day:

@@ -9,9 +9,10 @@ from crosslight.detectors.table import some
 from crosslight.errors import InputError
 from crosslight.files import about
 from crosslight.network.geometry import sampled, turn_between
-from crosslight.network.roads import Indices, Network
+from crosslight.network.roads import Floats, Indices, Network
 from crosslight.presenting.spreadsheets import as_written
 from crosslight.sheets.roles import Roles, read_roles
+from crosslight.sheets.sheet import plain
 
 HEADINGS = {
     "station": "(station|detector|site|sensor)( id| name)?|id",
@@ -23,6 +24,22 @@ HEADINGS = {
 REACH, SPACING = 50.0, 5.0  # m from a station to its road; m between the points that are searched
 ALIGNED = 45  # degrees
 NOWHERE = -1
+_POINTS = (
+    "n north nb",
+    "ne northeast",
+    "e east eb",
+    "se southeast",
+    "s south sb",
+    "sw southwest",
+    "w west wb",
+    "nw northwest",
+)
+COMPASS = {word: 45 * at for at, words in enumerate(_POINTS) for word in words.split()}
+
+
+def _bearings(roles: Roles) -> Floats:
+    column = roles["bearing"].changed(lambda text: str(COMPASS.get(plain(text).removesuffix("bound").strip(), text)))
+    return roles.having("bearing", column).numbers("bearing", 0, 360)
 
 
 def _located(network: Network, roles: Roles) -> Indices:
@@ -30,7 +47,7 @@ def _located(network: Network, roles: Roles) -> Indices:
     points, bearings, owners = sampled(network.lines, SPACING)
     found = []
     for place, wanted, near in zip(
-        places, roles.numbers("bearing", 0, 360), KDTree(points).query_ball_point(places, REACH), strict=True
+        places, _bearings(roles), KDTree(points).query_ball_point(places, REACH), strict=True
     ):
         aligned = np.array(near, int)[np.abs(turn_between(bearings[near], wanted)) <= ALIGNED]
         found.append(owners[aligned[np.hypot(*(points[aligned] - place).T).argmin()]] if len(aligned) else NOWHERE)
@@ -40,12 +57,15 @@ def _located(network: Network, roles: Roles) -> Indices:
 def _listed(network: Network, path: Path) -> dict[str, int]:
     roles = read_roles(path, HEADINGS, required=["station"])
     with about(path):
-        if "road" in roles and all(roles["road"].texts):
+        roads, has_places = np.full(len(roles["station"].codes), NOWHERE), {"lon", "lat", "bearing"} <= roles.keys()
+        if "road" in roles and has_places:  # a blank, or a street's name, leaves it to the place
+            roads = roles["road"].each(lambda text: network.road(text) if text in network.roads.index else NOWHERE)
+        elif "road" in roles:
             roads = roles["road"].each(network.road)
-        elif {"lon", "lat", "bearing"} <= roles.keys():
-            roads = _located(network, roles)
-        else:
+        elif not has_places:
             raise InputError("each station needs a road, or lat, lon and the bearing in which its traffic moves")
+        if (left := roads == NOWHERE).any():
+            roads[left] = _located(network, roles.rows(left))
         listed: dict[str, int] = {}
         for name, road in zip(roles.texts("station"), roads.tolist(), strict=True):
             if listed.setdefault(as_written(name).casefold(), road) != road:

@@ -84,8 +84,8 @@ def _junction(site: Site) -> Junction:
     far_turn, arms = "left" if network.driving_side == "right" else "right", {}
     for name, roads in by_name.items():
         count, exits = (
-            min(int(network["lanes"][np.intersect1d(roads, each)].sum()), MAX_LANES_PER_ARM)
-            for each in (site.entering, site.leaving)
+            min(int(network[lanes][np.intersect1d(roads, each)].sum()), MAX_LANES_PER_ARM)
+            for each, lanes in ((site.entering, "lanes_at_end"), (site.leaving, "lanes"))
         )
         main = max(roads, key=lambda road: (road in site.entering, network.capacity[road]))
         lanes = _lanes(count, [each.turn for each in possible if each.approach == name], far_turn)

@@ -59,5 +59,7 @@ def changed(network: Network, add_lane: Sequence[str] = (), close: Sequence[str]
 
 
 def compare(before: Day, after: Day) -> pd.DataFrame:
+    """Trips that would have started on a road that is now closed count as not made."""
+    after = replace(after, wanted=before.wanted)
     table = pd.DataFrame({"before": before.totals(), "after": after.totals()}).rename_axis("over the day")
     return table.assign(change=table["after"] - table["before"]).round(1)

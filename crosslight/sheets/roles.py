@@ -16,9 +16,21 @@ from crosslight.sheets.sheet import plain, read_sheet
 
 class Roles(dict[str, Column]):
     separator = ""
+    unused: Sequence[Column] = ()
 
     def __str__(self) -> str:
-        return ", ".join(f"{role} from {column.heading!r}" for role, column in self.items())
+        return ", ".join(f"{column.heading!r} as {role}" for role, column in self.items())
+
+    def _with(self, columns: Mapping[str, Column]) -> "Roles":
+        other = Roles(columns)
+        other.separator = self.separator
+        return other
+
+    def having(self, role: str, column: Column) -> "Roles":
+        return self._with(self | {role: column})
+
+    def rows(self, chosen: NDArray[np.bool_]) -> "Roles":
+        return self._with({role: column.rows(chosen) for role, column in self.items()})
 
     def texts(self, role: str) -> NDArray[np.object_]:
         column = self[role]
@@ -69,4 +81,5 @@ def read_roles(
                 raise InputError(f"found no column for {role!r} among {known}: {remedy}")
         if not len(sheet.columns[0].codes):
             raise InputError("the table has no rows below its header")
+    roles.unused = [each for each in sheet.columns if not any(each is taken for taken in roles.values())]
     return roles

@@ -54,6 +54,12 @@ def test_weak_spots_compares_a_change():
     assert worst["hours_congested"] > 1 and pd.read_csv("after/change.csv", index_col=0).loc["trips made", "change"] > 0
 
 
+def test_trips_that_a_closure_prevents_count_as_not_made():
+    run("network", "weak-spots", MAP, "--load=2.5", "--minutes=60", "--close=28-29", "--out=closed")
+    change = pd.read_csv("closed/change.csv", index_col=0)["change"]
+    assert change["trips not made"] == pytest.approx(-change["trips made"], abs=1) and change["trips made"] < -1000
+
+
 def test_a_route_is_slower_under_the_rush_hours_states(capsys):
     run("detectors", "states", EXAMPLES / "counts.csv", "--out=states")
     minutes = []
@@ -65,7 +71,7 @@ def test_a_route_is_slower_under_the_rush_hours_states(capsys):
 
 def test_the_whole_chain_from_a_table_with_gaps_to_a_report(tmp_path):
     run("detectors", "impute", EXAMPLES / "counts.csv", "--out=filled.csv")
-    run("network", "fit", MAP, "filled.csv", STATIONS, "--out=fit")
+    run("network", "fit", MAP, "filled.csv", STATIONS, "--steps=2", "--out=fit")
     run("network", "demand", MAP, "--junction=J1", "--fit=fit", "--out=site")
     counted, supplied = (
         read_table("filled.csv"),

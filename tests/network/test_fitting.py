@@ -6,11 +6,12 @@ import pytest
 
 from benchmarks.network_fit import made_up_series
 from crosslight.detectors import Table
+from crosslight.detectors.imputation import impute
 from crosslight.errors import InputError
 from crosslight.network.fitting import fit
 from crosslight.network.fitting.observations import observe
 from crosslight.network.fitting.scores import CALIBRATED, MEAN, PERSISTENCE
-from crosslight.network.parameters import load_parameters
+from crosslight.network.parameters import default_parameters, load_parameters
 from crosslight.network.simulation import simulate
 from crosslight.network.stations import NOWHERE, roads_of
 from tests.network.conftest import EXAMPLES
@@ -81,6 +82,38 @@ def test_stations_find_the_road_of_their_bearing(district, tmp_path):
 def test_a_model_of_format_1_opens_and_only_on_its_own_map(district, from_links):
     """The file was fitted to the examples. It must never be written again."""
     folder = Path(__file__).with_name("format-1-model")
-    assert simulate(district, load_parameters(folder, district), minutes=240).made == pytest.approx(80047, rel=0.001)
+    assert simulate(district, load_parameters(folder, district), minutes=240).made == pytest.approx(75422, rel=0.001)
     with pytest.raises(InputError, match="fitted on another map"):
         load_parameters(folder, from_links("from,to,length\na,b,50"))
+    with pytest.raises(InputError, match="fitted on another map"):
+        load_parameters(folder, replace(district, roads=district.roads.assign(length=900.0)))
+
+
+def test_imputed_cells_bring_nothing_from_the_held_out_days_and_are_not_scored(district):
+    rng = np.random.default_rng(0)
+    counts = np.where(rng.random((5, 4, 24)) < 0.2, np.nan, rng.uniform(30, 50, (5, 4, 24)))
+    tables = (
+        Table(district.roads.index[:5].tolist(), DAYS, {"flow": counts * np.array([1, 1, 1, last])[:, None]})
+        for last in (1, 3)
+    )
+    first, second = (observe(district, [impute(each)], None, 1)[0].series["flow"].values for each in tables)
+    assert np.array_equal(first[:, :3], second[:, :3]) and np.array_equal(np.isnan(first[:, 3]), np.isnan(counts[:, 3]))
+
+
+def test_corrections_pass_on_all_that_was_counted_and_scale_with_the_load(from_links):
+    network = from_links("from,to,length\na,b,900\nb,c,900\nb,d,900")
+    usual = default_parameters(network)
+    fitted = replace(usual, gains=usual.gains * 2, offsets=usual.offsets + 30)
+    day = simulate(network, fitted, minutes=240)
+    assert day.turning.sum(axis=1) == pytest.approx(day.flow[:, 0])
+    assert not simulate(network, fitted, load=0, minutes=240).congestion.any()
+
+
+def test_each_station_is_placed_by_its_own_row(district, tmp_path):
+    rows = "station,road,lat,lon,bearing\na,31-33,,,\nb,,45.0007,-30,S\nc,Mill Avenue,45.0007,-30,180"
+    (tmp_path / "s.csv").write_text(rows)
+    assert district.roads.index[roads_of(district, list("abc"), tmp_path / "s.csv")[0]].tolist() == [
+        "31-33",
+        "44-33",
+        "44-33",
+    ]

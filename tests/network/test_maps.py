@@ -2,6 +2,7 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import networkx as nx
 import numpy as np
 import osmnx
 import pytest
@@ -59,12 +60,18 @@ def test_graphml_gives_the_same_roads_and_says_when_it_has_lost_the_lights(distr
             2,
             40,
         ),
+        ({"highway": "primary", "lanes": "4", "lanes:forward": "3", "reversed": True}, "primary", 1, 50),
         ({"highway": "busway", "lanes": float("nan"), "maxspeed": "0"}, "other", 1, 15),
     ],
 )
 def test_tags(given, kind, lanes, kmh):
     found = tags.road_type(tags.values(given, "highway"))
-    assert (list(TYPES)[found], tags.lanes(given, found), round(3.6 * tags.speed(given, found), 1)) == (
+    parts = [tags.part(given | {"length": 10})]
+    assert (
+        list(TYPES)[found],
+        tags.lanes(parts, tags.values(given, "highway"))[0],
+        round(3.6 * tags.speed(parts, found), 1),
+    ) == (
         kind,
         lanes,
         kmh,
@@ -97,11 +104,12 @@ def test_without_a_sign_on_the_map_the_place_or_the_user_gives_the_side(from_map
 
 def test_a_light_belongs_to_the_junction_that_it_faces_and_a_crossings_to_none(from_map):
     town = Map()
-    town.way(*((at, 0) for at in (-200, -100, 0, 15, 50, 70, 300)), oneway="yes")
+    town.way(*((at, 0) for at in (-200, -100, -30, 0, 15, 50, 70, 300)), oneway="yes")
     for at in (0, 50):
         town.way((at, 0), (at, 100))
     town.light((15, 0))
     town.light((-100, 0))
+    town.light((-30, 0), crossing="traffic_signals")
     town.light((70, 0), traffic_signals="pedestrian_crossing")
     network = from_map(town)
     assert (
@@ -115,6 +123,8 @@ def test_what_is_no_map_of_roads(from_map, tmp_path):
         from_map(town)
     town.way((0, 0), (50, 0), highway="footway")
     town.way((0, 0), (50, 9), access="private")
+    town.way((0, 0), (50, 19), access="no")
+    town.way((0, 0), (50, 29), highway="busway")
     with pytest.raises(InputError, match="no drivable roads"):
         from_map(town)
     for name, message in (("x.osm", "not a map"), ("x.graphml", "not a map"), ("x.pbf", "convert it")):
@@ -226,3 +236,42 @@ def test_downloads_that_fail(servers, monkeypatch):
     monkeypatch.setattr(Overpass, "status", 429)
     with pytest.raises(ConnectionError, match=r"could not download.*429"):
         load_network("-30.02,44.99,-29.98,45.01", **servers)
+
+
+def test_a_road_of_several_ways_takes_each_in_its_own_direction_and_by_its_length(from_map):
+    town = Map()
+    town.way((0, 0), (580, 0), lanes=4, maxspeed=30, **{"lanes:forward": 3})
+    town.way((600, 0), (580, 0), lanes=6, maxspeed=90, **{"lanes:backward": 5})
+    network = from_map(town)
+    assert network.roads[["lanes", "lanes_at_end"]].loc[["1-3", "3-1"]].to_numpy().tolist() == [[3, 5], [1, 1]]
+    assert 3.6 * network["speed"] == pytest.approx(600 / (580 / 30 + 20 / 90), rel=0.001)
+
+
+def test_an_extract_may_lack_nodes(district, tmp_path):
+    cut = '<way id="900"><nd ref="1"/><nd ref="9000"/><tag k="highway" v="primary"/></way></osm>'
+    (tmp_path / "m.osm").write_text((EXAMPLES / "district.osm").read_text().replace("</osm>", cut))
+    assert load_network(tmp_path / "m.osm").table().equals(district.table())
+
+
+def test_graphml_from_networkx(tmp_path):
+    def load(scale, **attributes):
+        graph = nx.Graph()
+        graph.add_nodes_from([("a", {"x": 0.0, "y": 0.0}), ("b", {"x": 0.01 * scale, "y": 0.0})])
+        graph.add_edge("a", "b", highway="primary", lanes=6, **attributes)
+        nx.write_graphml(graph, tmp_path / "g.graphml")
+        return load_network(tmp_path / "g.graphml")
+
+    assert load(1).table()[["road", "lanes", "length_m"]].to_numpy().tolist() == [["a-b", 3, 1112], ["b-a", 3, 1112]]
+    with pytest.raises(InputError, match="not degrees"):
+        load(30_000)
+    with pytest.raises(InputError, match="save the directed graph"):
+        load(1, oneway=True)
+
+
+def test_units_and_two_way_links(from_links):
+    network = from_links("from,to,length in kilometres,speed_ms,oneway\na,b,12,13.9,no\nb,c,1,30 mph,yes")
+    assert network.table()[["road", "length_m", "speed_kmh"]].to_numpy().tolist() == [
+        ["a-b", 12_000, 50],
+        ["b-c", 1000, 48],
+        ["a-b back", 12_000, 50],
+    ]

@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 
 from crosslight.errors import InputError
-from crosslight.network.routing import Router, find_node, travel_times
+from crosslight.network.routing import Router, find_nodes, travel_times
 from crosslight.network.simulation import simulate
 from crosslight.network.states import from_states
 from crosslight.network.trips import route_trips, routed_weights
+from tests.network.test_maps import dual_carriageways
 
 FORK = "id,from,to,length,speed\nin,0,1,100,36\nshort,1,2,1000,36\nlong,1,2,1500,36\nout,2,3,100,36\nisland,8,9,50,36"
 
@@ -44,11 +45,11 @@ def test_a_route_is_planned_again_when_the_states_change(from_links, tmp_path):
 
 
 def test_places_and_what_cannot_be_reached(district, from_links):
-    assert find_node(district, "j1") == find_node(district, "45.0001, -30") == find_node(district, "33")
+    assert find_nodes(district, "j1") == find_nodes(district, "45.0001, -30") == find_nodes(district, "33")
     assert travel_times(district)[district.green < 1].min() > 220 / 13.9 + 4
     for place, message in (("-30,45", "km from the nearest road"), ("J9", "J1 to J4"), ("x", "no node 'x'")):
         with pytest.raises(InputError, match=message):
-            find_node(district, place)
+            find_nodes(district, place)
     router = Router(from_links(FORK))
     assert router.route("1", "1").roads.size == 0
     for ends in (("3", "0"), ("0", "9")):
@@ -63,3 +64,12 @@ def test_an_origin_destination_table_sets_the_turning_shares(from_links, tmp_pat
     np.testing.assert_array_equal(table["km"], [1, 1, np.nan, 0])
     turning = simulate(network, weights=routed_weights(network, routes, table["trips"]), minutes=240).turning
     assert turning[:, 0] / turning.sum(axis=1) == pytest.approx(0.75, abs=0.01)
+    (tmp_path / "od.csv").write_text("from,to,persons\n0,2,300")
+    with pytest.raises(InputError, match="if 'persons' holds the number of trips"):
+        route_trips(Router(network), tmp_path / "od.csv")
+
+
+def test_a_route_from_a_junction_starts_at_the_best_of_its_nodes(from_map):
+    network = from_map(dual_carriageways(1))
+    ends = network.nodes.index[network["end"][network.dead_ends]]
+    assert [len(Router(network).route("J1", end).roads) for end in ends] == [1] * 4

@@ -51,6 +51,7 @@ def test_arms_get_the_maps_lanes_speeds_and_one_way_roads(from_map):
     [
         ((0, 70, 140, 210, 280), "it has 5 arms"),
         ((0, 35, 70), "too sharp"),
+        ((0, 20, 90, 180, 270), "less than 30° apart"),
         ((0, (90, {"oneway": "-1"}), (180, {"oneway": "-1"})), "nothing to control"),
     ],
 )

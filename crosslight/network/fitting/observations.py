@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from crosslight.detectors import Table
+from crosslight.detectors.imputation import fill
 from crosslight.detectors.imputation.nearest import mean
 from crosslight.detectors.routes import site_of
 from crosslight.detectors.table import Cube, Mask, counted, duration, weekdays
@@ -62,6 +63,16 @@ def _coarser(cube: Cube, slots: int) -> Cube:
     return mean(cube.reshape(*cube.shape[:2], slots, -1), 3)[..., 0]
 
 
+def _without_hindsight(table: Table, last_training_day: np.datetime64) -> Table:
+    """A table's estimates drew on all its days. Held-out days lose theirs, and the others' are made again."""
+    training, values = table.days <= last_training_day, dict(table.values)
+    for name, estimated in () if training.all() else table.imputed.items():
+        values[name] = cube = np.where(estimated, np.nan, values[name])
+        if estimated[:, training].any() and not np.isnan(early := cube[:, training]).all():
+            cube[:, training] = np.where(estimated[:, training], fill(early), early)
+    return replace(table, values=values)
+
+
 def _measures(table: Table, slots: int, last_training_day: np.datetime64) -> dict[str, Cube]:
     found: dict[str, Cube] = {FLOW: _coarser(table.flow, slots) * HOUR / table.interval} if FLOW in table.values else {}
     for name in (each for each in FULL if each in table.values):
@@ -107,7 +118,8 @@ def observe(
     for table in tables:
         roads, lost = roads_of(network, table.stations, stations)
         notes += lost
-        for name, cube in _measures(table, DAY // interval, days[-1 - held_out]).items():
+        last = days[-1 - held_out]
+        for name, cube in _measures(_without_hindsight(table, last), DAY // interval, last).items():
             values = np.full((len(cube), len(days), DAY // interval), np.nan, np.float32)
             values[:, np.searchsorted(days, table.days)] = cube
             kept = np.flatnonzero((roads != NOWHERE) & ~np.isnan(values[:, : len(days) - held_out]).all(axis=(1, 2)))

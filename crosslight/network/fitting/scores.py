@@ -44,7 +44,8 @@ def corrected(forecaster: Forecaster, fitted: Parameters) -> Parameters:
         for name, (roads, values) in seen.series.items():
             measured = ~np.isnan(values[:, seen.of_kind(kind)]).all(axis=1)  # at other times, the model stands
             if name == CONGESTION:
-                offsets[roads, kind] = (usual[name][:, kind] - day.congestion[:, roads].T) * measured
+                gaps = (usual[name][:, kind] - day.congestion[:, roads].T) * measured
+                offsets[roads, kind] = gaps * forecaster.network.storage[roads, None]
             else:
                 gains[roads, kind] = np.where(measured, usual[name][:, kind] / np.maximum(day.flow[:, roads].T, 1), 1)
     return replace(fitted, offsets=offsets, gains=gains)
@@ -115,7 +116,5 @@ def findings(errors: pd.DataFrame) -> list[str]:
             f"{str(name).capitalize()}: RMSE {error[CALIBRATED]:.4g}, against {simple:.4g} "
             "for the better of persistence and the time-of-day mean."
         )
-        lines.append(
-            f"{text} Flow between roads gives {max(through_flow / gain, 0):.1%} of that gain." if gain > 0 else text
-        )
+        lines.append(f"{text} Flow between roads gives {through_flow / gain:.1%} of that gain." if gain > 0 else text)
     return lines

@@ -31,7 +31,7 @@ def load_network(
     elif importlib.util.find_spec("osmnx") is None:
         raise InputError("maps need osmnx. In Crosslight's folder, run: pip install '.[network]'")
     else:
-        from crosslight.network.maps import graph, sources
+        from crosslight.network.maps import downloads, files, graph
 
         is_file = (
             not isinstance(source, str)
@@ -40,7 +40,7 @@ def load_network(
             or path.name != source
         )
         network = graph.to_network(
-            sources.read(path) if is_file else sources.download(str(source), overpass, nominatim), path.name
+            files.read(path) if is_file else downloads.download(str(source), overpass, nominatim), path.name
         )
     side, reason = (driving_side, "as given") if driving_side else find_driving_side(network)
     return replace(network, driving_side=side, notes=(f"Traffic keeps {side}, {reason}.", *network.notes))

@@ -1,5 +1,6 @@
 """A network from a table with a row for each directed link."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -24,6 +25,7 @@ HEADINGS = {
     "length": "(length|distance)( .*)?",
     "speed": "(free ?(flow)? |max ?)?speed( .*)?|.* in (kmh|km / h|mph)",
     "lanes": "(number of )?lanes",
+    "oneway": "one ?way",
     "type": "highway|(road )?(type|class)",
     "name": "(street|road name|name)|point 1 street",
     **{
@@ -33,7 +35,7 @@ HEADINGS = {
     },
 }
 SPEEDS = (90, 70, 55, 45, 38, 32, 20)  # km/h from which a link is of each type, where the table gives none
-IN_METRES = {"km": 1000, "mi": 1609.344, "miles": 1609.344, "ft": 0.3048, "feet": 0.3048}
+IN_METRES = {"km|kilomet(er|re)s?": 1000, "mi|miles?": 1609.344, "ft|feet": 0.3048}
 IN_KMH = {"mph": 1.609344, "m/s": 3.6}
 
 
@@ -48,11 +50,28 @@ def _nodes(roles: Roles) -> tuple[pd.DataFrame, np.ndarray]:
     return nodes, places.reshape(2, -1)
 
 
+def _speeds(roles: Roles) -> np.ndarray:
+    """In km/h. A cell's own unit goes before the heading's."""
+    column = roles["speed"]
+    usual = "m/s" if re.search(r"\b(ms|mps)$", plain(column.heading)) else unit(column.heading)
+    bare = roles.having("speed", column.changed(lambda text: re.sub(r"(?i)\s*(mph|km/?h|kph|m/s)$", "", text)))
+    factors = column.each(lambda text: IN_KMH.get(unit(text.lstrip("0123456789., ")) or usual or "", 1))
+    return bare.numbers("speed", 0, 300, blank=True) * factors
+
+
+def _with_ways_back(links: pd.DataFrame, two_way: np.ndarray) -> pd.DataFrame:
+    """Adds the other direction of two-way links, unless the table lists it."""
+    back = links[two_way].rename(columns={"start": "end", "end": "start"}).add_suffix(" back", axis=0)
+    back["shape"] = [shape[::-1] for shape in back["shape"]]
+    listed = pd.MultiIndex.from_frame(back[["start", "end"]]).isin(pd.MultiIndex.from_frame(links[["start", "end"]]))
+    return pd.concat([links, back[~listed]])
+
+
 def _types_and_speeds(roles: Roles) -> tuple[np.ndarray, np.ndarray]:
     """Either stands in for the other. Speeds are in km/h."""
     count, speeds = len(roles.texts("from")), np.full(len(roles.texts("from")), np.nan)
     if "speed" in roles:
-        speeds = roles.numbers("speed", 0, 300, blank=True) * IN_KMH.get(unit(roles["speed"].heading) or "", 1)
+        speeds = _speeds(roles)
     kinds = np.where(speeds > 0, np.searchsorted(-np.array(SPEEDS), -speeds), tags.NAMES.index("secondary"))
     if "type" in roles:
         named = roles["type"].each(lambda text: plain(text).replace(" ", "_"), object)
@@ -70,7 +89,8 @@ def read_links(path: Path, columns: Mapping[str, str]) -> Network:
         (nodes, ends), (kinds, speeds) = _nodes(roles), _types_and_speeds(roles)
         shapes = nodes[["lon", "lat"]].to_numpy()[ends.T]
         if "length" in roles:
-            factor = next((IN_METRES[word] for word in plain(roles["length"].heading).split() if word in IN_METRES), 1)
+            heading = plain(roles["length"].heading)
+            factor = next((metres for units, metres in IN_METRES.items() if re.search(rf"\b({units})\b", heading)), 1)
             lengths = roles.numbers("length", 1e-4, 1e6) * factor
             if np.median(lengths) < 10:
                 raise InputError("the lengths are too short for metres: put their unit in the heading, as in length_km")
@@ -90,4 +110,6 @@ def read_links(path: Path, columns: Mapping[str, str]) -> Network:
         "name": roles["name"].each(str, object) if "name" in roles else "",
     }
     frame = pd.DataFrame(roads | {"roundabout": False, "shape": list(shapes)}, ids)
-    return Network(path.name, frame, nodes, is_sample=True, notes=(f"Read {roles}.",))
+    if "oneway" in roles:
+        frame = _with_ways_back(frame, roles["oneway"].each(lambda text: plain(text) in ("no", "n", "false", "0")))
+    return Network(path.name, frame, nodes, is_sample=True, notes=(f"Columns: {roles}.",))

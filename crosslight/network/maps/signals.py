@@ -11,6 +11,7 @@ from crosslight.network.maps import tags
 from crosslight.network.roads import NO_SIGNAL, Indices
 
 STOP_LINE_REACH = 45.0  # m from a light to its junction
+CROSSING_REACH = 20.0  # the same for a light on a pedestrian crossing, unless it is tagged with a direction
 LINK = 35.0  # m; nodes with lights that a shorter road joins are one junction, as where carriageways cross
 UNLIT_LINK = 20.0  # the same, where one of the two has no light of its own
 WIDEST = 60.0  # m across a junction
@@ -31,6 +32,8 @@ def _junctions_near(graph: Any, light: Any) -> Iterator[tuple[bool, float, Any]]
         *tags.values(graph.nodes[light], "traffic_signals:direction"),
         *tags.values(graph.nodes[light], "direction"),
     }
+    is_crossing = set(tags.values(graph.nodes[light], "crossing")) - {"no"} and not facing
+    reach = CROSSING_REACH if is_crossing else STOP_LINE_REACH
     for first in _neighbours(graph, light):
         onward = _edge(graph, light, first)
         behind = not onward or facing == ({"forward"} if tags.values(onward, "reversed") == ["True"] else {"backward"})
@@ -38,7 +41,7 @@ def _junctions_near(graph: Any, light: Any) -> Iterator[tuple[bool, float, Any]]
         for _ in range(len(graph)):
             distance += (_edge(graph, previous, node) or _edge(graph, node, previous)).get("length", 0)
             others = _neighbours(graph, node) - {previous}
-            if distance > STOP_LINE_REACH or not others or node == light:
+            if distance > reach or not others or node == light:
                 break
             if len(others) > 1:
                 yield behind, distance, node
