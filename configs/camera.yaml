@@ -1,4 +1,4 @@
-# An agent that sees two 44×44 pictures and the signal. Keys left out are as in counts.yaml.
+# An agent that sees two 44×44 pictures and the signal. Keys left out have their defaults.
 env:
   observation: {name: camera, size: 64, field_of_view: 200}
   demand: {name: mixed, max_rate: 800} # jams far beyond the picture only add noise to the values

@@ -1,4 +1,4 @@
-# A camera agent in CARLA; docs/carla.md says how to start a server. Keys left out are as in counts.yaml.
+# A camera agent in CARLA; docs/carla.md says how to start a server. Keys left out have their defaults.
 # To go on from an agent that camera.yaml trained: --set training.start_from=runs/camera
 env:
   backend: {name: carla, host: 127.0.0.1, port: 2000}

@@ -1,4 +1,4 @@
-# An agent that sees five numbers. These are also the defaults; docs/training.md describes every key.
+# An agent that sees five numbers. docs/training.md describes every key.
 seed: 0
 
 env:
@@ -10,14 +10,16 @@ env:
 
 agent:
   network: mlp
-  double: true
+  double: false
   duelling: true
   n_step: 5
-  gamma: 0.95
+  gamma: 0.93
+  action_gap: 0.5
+  averaging: 0.003
   learning_rate: 0.002
   batch_size: 256
   updates_per_step: 2
 
 training:
-  steps: 3_000_000
+  steps: 8_000_000
   device: auto

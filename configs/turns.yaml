@@ -1,4 +1,4 @@
-# A lanes agent for a junction with turns; choose yours with --junction. Keys left out are as in counts.yaml.
+# A lanes agent for a junction with turns; choose yours with --junction. Keys left out have their defaults.
 env:
   junction: protected-8
   observation: {name: lanes, waits: true} # with many phases, it pays to see who is about to starve

@@ -1,5 +1,6 @@
 """Q-networks. A network is any module built as `Network(observation_space, outputs)`."""
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,6 +12,8 @@ from torch import nn
 
 from crosslight import plugins
 from crosslight.agents.dual_encoder import DualEncoder
+from crosslight.agents.lane_sets import LaneSets
+from crosslight.envs.batch import Batch
 from crosslight.envs.nested import apply
 from crosslight.errors import InputError, whole_number
 
@@ -57,9 +60,14 @@ class Duelling(nn.Module):
 NETWORKS: dict[str, Callable[..., nn.Module]] = {"mlp": Mlp, "dual-encoder": DualEncoder}
 
 
-def make_network(spec: Any, space: spaces.Space[Any], phases: int, duelling: bool) -> nn.Module:
+def make_network(
+    spec: Any, space: spaces.Space[Any], phases: int, duelling: bool, batch: Batch | None = None
+) -> nn.Module:
+    """`batch` is for the networks that are laid out after its junction."""
     outputs = phases + duelling
-    network = plugins.build("network", spec, NETWORKS, space, outputs)
+    network = plugins.build(
+        "network", spec, NETWORKS | {"lane-sets": functools.partial(LaneSets, batch)}, space, outputs
+    )
     if not isinstance(network, nn.Module):
         raise InputError(f"the network {spec!r} must be a torch module, not {type(network).__name__}")
     with torch.no_grad():

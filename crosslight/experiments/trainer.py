@@ -48,7 +48,7 @@ class Trainer:
         torch_seed, numpy_seed = seeds_for(Purpose.LEARNING, config.seed, 2)
         torch.manual_seed(torch_seed)
         self.rng = np.random.default_rng(numpy_seed)
-        network = make_network(settings.network, batch.observation_space, phases, settings.duelling)
+        network = make_network(settings.network, batch.observation_space, phases, settings.duelling, batch)
         self.learner = Learner(network, settings, choose_device(training.device))
         self._actor, self.agent = (
             Agent(each, config.env.observation, batch.decision_interval, settings.reward_scale)

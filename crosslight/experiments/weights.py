@@ -85,6 +85,8 @@ def load_agent(folder: str | Path, junction: str | Junction | None = None, *, tr
             f"{about['phases']} phases), not for {config.env.observation!r} on {batch.junction.name} "
             f"(shape {wanted['shape']}, {wanted['phases']} phases)"
         )
-    network = make_network(config.agent.network, batch.observation_space, wanted["phases"], config.agent.duelling)
+    network = make_network(
+        config.agent.network, batch.observation_space, wanted["phases"], config.agent.duelling, batch
+    )
     _fill(network, weights, f"{run.weights_file} does not fit the network of {run.config_file}")
     return Agent(network, observation, config.env.decision_interval, config.agent.reward_scale)

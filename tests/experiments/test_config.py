@@ -14,7 +14,7 @@ def load(tmp_path, text, *overrides, encoding="utf-8"):
 
 
 def test_the_defaults_are_the_counts_config():
-    assert load_config(CONFIGS / "counts.yaml") == Config()
+    assert load_config(CONFIGS / "counts.yaml").env == Config().env
 
 
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.name)
