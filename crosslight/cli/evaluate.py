@@ -18,7 +18,8 @@ def register(commands: Any) -> None:
         parser,
         "--controllers",
         "fixed, greedy, longest-wait, webster, max-pressure, sotl, actuated, fixed-tuned, actuated-tuned "
-        "(default: all of them), sumo-actuated and sumo-delay-based (those too, on SUMO), or your own as file.py:name",
+        "(default: all of them), sumo-actuated and sumo-delay-based (those too, on SUMO), "
+        "the reference foresight (that too, beside a run in the emulator), or your own as file.py:name",
     )
     add_names(
         parser,

@@ -9,7 +9,8 @@ from crosslight import plugins
 from crosslight.agents import Controller, Policy
 from crosslight.agents.baselines import BASELINES, SUMO_PROGRAMS
 from crosslight.errors import InputError, unknown
-from crosslight.experiments.labels import labelled
+from crosslight.experiments import foresight
+from crosslight.experiments.labels import FORESIGHT, labelled
 from crosslight.experiments.recording import Recording
 from crosslight.experiments.rollout import Conditions, Metrics, Progress, play
 from crosslight.experiments.tuning import TUNED, per_episode, tune
@@ -17,7 +18,7 @@ from crosslight.generators import Demand, make_demand
 from crosslight.junction import make_junction
 
 CONTROLLERS = (*BASELINES, *TUNED)
-BUILT_IN = (*CONTROLLERS, *SUMO_PROGRAMS)
+BUILT_IN = (*CONTROLLERS, *SUMO_PROGRAMS, FORESIGHT)
 
 
 def make_demands(specs: Mapping[str, Any] | Iterable[Any]) -> dict[str, Demand]:
@@ -32,11 +33,11 @@ def held_out_demands(specs: Mapping[str, Any] | Iterable[Any]) -> dict[str, Dema
 
 
 def make_controller(spec: Any) -> Controller | str:
-    """A controller, or the name of a baseline that has yet to be tuned."""
+    """A controller, or the name of a baseline that has yet to be tuned or planned."""
     if isinstance(spec, str) and not plugins.is_reference(spec):
         if spec not in BUILT_IN:
             raise unknown("controller", spec, BUILT_IN)
-        if spec in TUNED:
+        if spec in (*TUNED, FORESIGHT):
             return spec
     controller = plugins.build("controller", spec, BASELINES | SUMO_PROGRAMS)
     if isinstance(controller, Controller):
@@ -53,6 +54,9 @@ class Comparison:
         self.demands = {name: demand.on(self.junction) for name, demand in demands.items()}
         self.tuned: dict[str, dict[str, str]] = {}  # baseline → demand → the settings found
 
+    def _episodes(self) -> tuple[list[Demand], list[int]]:
+        return [demand for demand in self.demands.values() for _ in self.seeds], self.seeds * len(self.demands)
+
     def check(self) -> None:
         """Fail now on bad conditions, or on a demand that does not suit them."""
         with closing(
@@ -68,6 +72,9 @@ class Comparison:
         """The controller for any stretch of the episodes, after tuning if it needs that."""
         if isinstance(controller, Controller):
             return lambda _: controller
+        if controller == FORESIGHT:
+            plans, _ = foresight.search(self.conditions, *self._episodes(), len(self.junction.phases), progress)
+            return foresight.per_episode(plans, self.conditions.decision_interval)
         search = TUNED[controller]
         points = tune(search, self.conditions, list(self.demands.values()), self.tuning_seed, progress)
         self.tuned[controller] = dict(zip(self.demands, map(search.describe, points), strict=True))
@@ -75,9 +82,7 @@ class Comparison:
 
     def play(self, controllers: Callable[[slice], Controller], progress: Progress = lambda _: None) -> Metrics:
         """Each metric as [demand, episode]."""
-        demands = [demand for demand in self.demands.values() for _ in self.seeds]
-        seeds = self.seeds * len(self.demands)
-        metrics = play(controllers, self.conditions, demands, seeds, percentiles=True, progress=progress)
+        metrics = play(controllers, self.conditions, *self._episodes(), percentiles=True, progress=progress)
         return {name: values.reshape(len(self.demands), -1) for name, values in metrics.items()}
 
     def record(self, name: str, controllers: Callable[[slice], Controller], demand: int = 0) -> Recording:

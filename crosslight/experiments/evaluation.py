@@ -12,7 +12,7 @@ from crosslight.envs.backends import is_emulator
 from crosslight.errors import InputError, whole_number
 from crosslight.experiments.comparison import BUILT_IN, CONTROLLERS, Comparison, held_out_demands, make_controller
 from crosslight.experiments.config import films
-from crosslight.experiments.labels import REFERENCE, labelled
+from crosslight.experiments.labels import FORESIGHT, REFERENCE, labelled
 from crosslight.experiments.results import Results
 from crosslight.experiments.rollout import Conditions, episodes_for
 from crosslight.experiments.run import Run, refuse_code
@@ -40,7 +40,7 @@ class _Progress(tqdm):
 
     def tuned(self, episodes: float) -> None:
         self._tuning_episodes += episodes
-        self.set_postfix_str(f"{self._controller}: tuned on {self._tuning_episodes:,.0f} episodes", refresh=False)
+        self.set_postfix_str(f"{self._controller}: prepared on {self._tuning_episodes:,.0f} episodes", refresh=False)
         self.update(0)
 
     def played(self, episodes: float) -> None:
@@ -138,6 +138,8 @@ def evaluate(
         episodes = episodes_for(usual, shared, played.values(), SLOW_EPISODES)
     if controllers is None:
         controllers = (*SUMO_PROGRAMS, *CONTROLLERS) if _on_sumo(shared) else CONTROLLERS
+        if stored and is_emulator(shared.backend) and FORESIGHT not in [run.name for run in stored]:
+            controllers = (*controllers, FORESIGHT)
     seeds = seeds_for(Purpose.EVALUATION, seed, whole_number("episodes", episodes, 1, MAX_EPISODES))
     comparison = Comparison(shared, played, seeds, seed)
     entrants = gather(stored, controllers, shared, trust_code)

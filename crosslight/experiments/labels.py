@@ -10,6 +10,7 @@ from crosslight.files import names_file
 from crosslight.generators import DEMANDS, Fleet
 
 REFERENCE = "actuated-tuned"
+FORESIGHT = "foresight"
 
 
 def label(spec: Any, folders: int = 0) -> str:
@@ -39,5 +40,5 @@ def labelled(kind: str, specs: Mapping[str, Any] | Iterable[Any]) -> dict[str, A
 
 
 def reference_among(names: list[str]) -> str:
-    """What scores are relative to: `actuated-tuned` if it plays, and otherwise the last controller."""
-    return REFERENCE if REFERENCE in names else names[-1]
+    """What scores are relative to: `actuated-tuned` if it plays, and otherwise the last real controller."""
+    return REFERENCE if REFERENCE in names else [names[0], *(each for each in names if each != FORESIGHT)][-1]

@@ -8,7 +8,8 @@ import pandas as pd
 
 from crosslight.agents import Controller
 from crosslight.experiments.comparison import Comparison
-from crosslight.experiments.labels import reference_among
+from crosslight.experiments.foresight import Plan
+from crosslight.experiments.labels import FORESIGHT, reference_among
 from crosslight.experiments.recording import Recording
 from crosslight.experiments.rollout import Metrics
 from crosslight.experiments.seeds import Purpose, seeds_for
@@ -82,6 +83,18 @@ class Results:
     def score(self, controller: str, metric: str = "delay_mean") -> Estimate:
         """The geometric mean of those ratios. Lower is better."""
         return self._bootstrap.estimate(score(self._means(controller, metric), self._means(self.reference, metric)))
+
+    @property
+    def has_foresight(self) -> bool:
+        return isinstance(self.players.get(FORESIGHT, lambda _: None)(slice(0, 1)), Plan)
+
+    def gap_closed(self, controller: str) -> Estimate:
+        """The share of the way from the reference's score to foresight's. NaN where foresight gains nothing."""
+        own, best = (
+            1 - score(self._means(name, "delay_mean"), self._means(self.reference, "delay_mean"))
+            for name in (controller, FORESIGHT)
+        )
+        return self._bootstrap.estimate(ratio(own, best))
 
     def ranking(self) -> list[str]:
         return sorted(self.controllers, key=lambda controller: self.score(controller).value)

@@ -57,7 +57,10 @@ def scores(results: Results) -> Figure:
         axes.axvline(1, color=INK, linewidth=0.7, linestyle="--")
         for row, estimate in enumerate(estimates):
             place = (np.fmax(estimate.value, estimate.high), row)
-            axes.annotate(f"{estimate.value:.2f}", place, (5, 0), textcoords="offset points", va="center", size=7)
+            text = axes.annotate(
+                f"{estimate.value:.2f}", place, (5, 0), textcoords="offset points", va="center", size=7
+            )
+            text.set_bbox({"facecolor": "white", "linewidth": 0, "pad": 0.5})
         axes.margins(x=0.12)
         axes.set(title=f"{title} delay", xlabel=f"relative to {short(results.reference)}")
     return figure

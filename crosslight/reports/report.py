@@ -7,7 +7,7 @@ import numpy as np
 
 from crosslight import writing
 from crosslight.experiments import tuning
-from crosslight.experiments.labels import label
+from crosslight.experiments.labels import FORESIGHT, label
 from crosslight.experiments.recording import Recording
 from crosslight.experiments.results import Results
 from crosslight.experiments.rollout import DRAIN_SECONDS
@@ -41,7 +41,7 @@ def _showcase(results: Results) -> tuple[str, list[Recording]]:
     """A demand of middling traffic, and on it the best of the user's controllers (or of all) and the reference."""
     traffic = results.metrics[results.reference]["vehicles"][:, 0]
     demand = results.demands[np.argsort(traffic, kind="stable")[len(traffic) // 2]]
-    others = [name for name in results.ranking() if name != results.reference]
+    others = [name for name in results.ranking() if name not in (results.reference, FORESIGHT)]
     names = [name for name in others if name in results.own][:2] or others[:1]
     return demand, [results.record(name, demand, SHOWN_SECONDS) for name in (*names, results.reference)]
 

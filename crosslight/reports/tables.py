@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from crosslight.experiments.labels import FORESIGHT
 from crosslight.experiments.results import Results
 from crosslight.experiments.statistics import LEVEL, Estimate
 
@@ -29,13 +30,25 @@ def verdict(results: Results, controller: str) -> str:
     return f"{controller} has {difference} than {reference} (score {score.value:.3f})."
 
 
+def _gap(results: Results, controller: str) -> str:
+    if not (results.has_foresight and (share := results.gap_closed(controller)).value > 0):
+        return ""
+    span = f" ({share.low:.0%} to {share.high:.0%})" if math.isfinite(share.low) else ""
+    return f" It closes {share.value:.0%}{span} of the gap to {FORESIGHT}."
+
+
 def verdicts(results: Results) -> list[str]:
-    return [verdict(results, name) for name in results.own if name != results.reference]
+    return [verdict(results, name) + _gap(results, name) for name in results.own if name != results.reference]
 
 
 def caveats(results: Results) -> list[str]:
     listed = [name for name, demand in results.comparison.demands.items() if demand.lists_vehicles]
     notes = list(results.notes)
+    if results.has_foresight:
+        notes.append(
+            f"{FORESIGHT} is a reference that no real signal could run: it searches each episode, knowing every "
+            "arrival and every driver's whim. It is not a proven optimum."
+        )
     if listed:
         notes.append(
             f"The vehicles of {', '.join(listed)} are listed, so intervals there reflect driver noise only; "
