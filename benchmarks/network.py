@@ -4,6 +4,7 @@ import argparse
 import multiprocessing
 import resource
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 import networkx as nx
@@ -61,6 +62,6 @@ if __name__ == "__main__":
     parser.add_argument("map")
     source = parser.parse_args().map
     for count in (1, 10):
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            pool.apply(day, (source, count))
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            pool.submit(day, source, count).result()
     routing(source)
