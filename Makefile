@@ -15,7 +15,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-all: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[carla,dev,network,sb3,sumo]'
+	$(INSTALL) --editable '.[carla,dev,network,ray,sb3,sumo]'
 	touch $@ .venv/installed
 
 demo: .venv/installed
@@ -25,9 +25,9 @@ demo: .venv/installed
 test: .venv/installed-all
 	$(BIN)/pytest --numprocesses 2
 
-# CARLA's Traffic Manager reaches beyond loopback, so `make test` skips these wherever there is a network.
+# CARLA's Traffic Manager and Ray reach beyond loopback, so `make test` skips these wherever there is a network.
 test-isolated: .venv/installed-all
-	tools/isolated $(BIN)/pytest --numprocesses 2 --no-skips tests/carla
+	tools/isolated $(BIN)/pytest --numprocesses 2 --no-skips tests/carla tests/sweeps/test_on_ray.py
 
 # Numba checks no index by default. Code compiled with the check has a cache folder of its own.
 test-bounds: .venv/installed-all

@@ -18,7 +18,7 @@ LAYERS = [
     {"envs", "network"},
     {"agents"},
     {"experiments"},
-    {"reports"},
+    {"reports", "sweeps"},
     {"cli"},
     {"__main__"},
 ]

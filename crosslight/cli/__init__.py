@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 import crosslight
-from crosslight.cli import carla, detectors, evaluate, export, network, play, train
+from crosslight.cli import carla, detectors, evaluate, export, network, play, sweep, train
 from crosslight.errors import InputError
 
 INTERRUPTED = 130
@@ -17,7 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"crosslight {crosslight.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (train, evaluate, play, export, detectors, network, carla):
+    for command in (train, evaluate, sweep, play, export, detectors, network, carla):
         command.register(commands)
     options = parser.parse_args(arguments)
     try:

@@ -79,7 +79,7 @@ class Config(Settings):
     def data_files(self) -> list[str]:
         """The junction and demand files that training reads."""
         found: list[str] = []
-        _map_files(self.env.model_dump(), found.append)
+        map_files(self.env.model_dump(), found.append)
         return [path for path in found if not plugins.is_reference(path)]
 
     def to_yaml(self) -> str:
@@ -89,17 +89,17 @@ class Config(Settings):
             raise InputError(f"a config holds only text and numbers; name code as file.py:name ({error})") from None
 
 
-def _map_files(value: Any, change: Callable[[str], Any], key: object = None) -> Any:
+def map_files(value: Any, change: Callable[[str], Any], key: object = None) -> Any:
     """`value`, with `change` applied to each file and each reference to a Python file in it."""
     if isinstance(value, dict):
-        return {name: _map_files(part, change, key if name == "name" else name) for name, part in value.items()}
+        return {name: map_files(part, change, key if name == "name" else name) for name, part in value.items()}
     if isinstance(value, list):
-        return [_map_files(part, change, key) for part in value]
+        return [map_files(part, change, key) for part in value]
     is_data = key in ("junction", "demand", "demands", "parts") and names_file(value, DEMANDS.keys() | PRESETS)
     return change(value) if is_data or (plugins.is_reference(value) and ".py:" in value) else value
 
 
-def _anchored(value: Any, folder: Path, key: object = None) -> Any:
+def anchored(value: Any, folder: Path, key: object = None) -> Any:
     """`value` with the files that it names made absolute, starting from `folder`."""
 
     def absolute(text: str) -> str:
@@ -108,12 +108,12 @@ def _anchored(value: Any, folder: Path, key: object = None) -> Any:
 
     if isinstance(value, dict) and isinstance(value.get("start_from"), str):
         value = value | {"start_from": absolute(value["start_from"])}
-    return absolute(value) if key == "start_from" and isinstance(value, str) else _map_files(value, absolute, key)
+    return absolute(value) if key == "start_from" and isinstance(value, str) else map_files(value, absolute, key)
 
 
 def read_values(path: Path) -> dict[str, Any]:
     values = in_lower_case(read_yaml(path, "env and agent"))
-    return {key: _anchored(in_lower_case(value), path.parent) for key, value in values.items() if value is not None}
+    return {key: anchored(in_lower_case(value), path.parent) for key, value in values.items() if value is not None}
 
 
 def _override(values: dict[str, Any], assignment: str) -> None:
@@ -127,7 +127,7 @@ def _override(values: dict[str, Any], assignment: str) -> None:
         current = values.get(section, defaults if isinstance(defaults, str) else {})
         values[section] = dict(current) if isinstance(current, dict) else {"name": current}
         values = values[section]
-    values[key] = _anchored(
+    values[key] = anchored(
         parse_yaml(text, f"--set {dotted}"), Path.cwd(), sections[-1] if sections and key == "name" else key
     )
 

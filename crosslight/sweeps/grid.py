@@ -1,0 +1,73 @@
+"""The jobs of a sweep: each config, with each combination of the varied settings, on each seed."""
+
+import itertools
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from crosslight.errors import InputError
+from crosslight.experiments.config import Config, load_config
+from crosslight.experiments.labels import label
+from crosslight.experiments.run import Run
+from crosslight.experiments.weights import trained_steps
+
+MAX_JOBS = 10_000
+
+
+class Job(NamedTuple):
+    variant: str  # what the jobs that differ only in their seed are called
+    config: Config
+    run: Run
+
+    def is_finished(self) -> bool:
+        """Refuses a folder that holds something else."""
+        if not self.run.exists():
+            if self.run.folder.exists():
+                raise InputError(f"{self.run.folder} is in the way of a run: move it, or choose another --out")
+            return False
+        self.run.require_same(self.config)
+        if trained_steps(self.run) < self.config.training.steps:
+            raise InputError(f"{self.run.folder} is half trained: finish it with `crosslight train --resume`")
+        return True
+
+
+def _shown(value: Any) -> str:
+    return (
+        label(value) if isinstance(value, str | Path) or (isinstance(value, dict) and "name" in value) else str(value)
+    )
+
+
+def make_grid(
+    configs: Iterable[str | Path],
+    seeds: Iterable[int],
+    vary: Mapping[str, Sequence[Any]],
+    overrides: Iterable[str],
+    folder: Path,
+) -> list[Job]:
+    paths, fixed = [Path(each) for each in configs], list(overrides)
+    seeds = list(dict.fromkeys(itertools.islice(seeds, MAX_JOBS + 1)))
+    if not 0 < len(paths) * len(seeds) * math.prod(map(len, vary.values())) <= MAX_JOBS:
+        raise InputError(
+            f"a sweep needs a config, a seed and a value for each varied key, and {MAX_JOBS:,} runs at most"
+        )
+    if "seed" in [*vary, *(each.partition("=")[0].strip() for each in fixed)]:
+        raise InputError("give a sweep's seeds with --seeds")
+    jobs: dict[str, Job] = {}
+    for path, *values in itertools.product(paths, *vary.values()):
+        chosen = dict(zip(vary, values, strict=True))
+        variant = " ".join([path.stem, *(f"{key.partition('.')[2]}={_shown(value)}" for key, value in chosen.items())])
+        settings = [
+            *fixed,
+            *(f"{key}={json.dumps(value, ensure_ascii=False, default=str)}" for key, value in chosen.items()),
+        ]
+        for seed in seeds:
+            name = re.sub(r"[^\w.=+-]+", "_", f"{variant} seed={seed}")
+            if name.casefold() in jobs:
+                raise InputError(f"two runs would both be called {name}: rename a file, or drop a repeated value")
+            jobs[name.casefold()] = Job(
+                variant, load_config(path, [*settings, f"seed={seed}"]), Run(folder / "runs" / name)
+            )
+    return list(jobs.values())
