@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: install demo test test-bounds test-isolated lint benchmarks
+.PHONY: install demo test test-bounds test-isolated test-release lint benchmarks
 
 install: .venv/installed
 
@@ -29,6 +29,9 @@ test: .venv/installed-all
 test-isolated: .venv/installed-all
 	tools/isolated $(BIN)/pytest --numprocesses 2 --no-skips tests/carla tests/sweeps/test_on_ray.py
 
+test-release:
+	PYTHON=$(PYTHON) tools/check-release
+
 # Numba checks no index by default. Code compiled with the check has a cache folder of its own.
 test-bounds: .venv/installed-all
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/sim tests/generators tests/envs/test_backends.py tests/envs/test_camera.py \
@@ -46,4 +49,5 @@ benchmarks: .venv/installed-all
 	$(BIN)/python -m benchmarks.playback
 	$(BIN)/python -m benchmarks.fidelity
 	tools/isolated $(BIN)/python -m benchmarks.carla
+	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.agents

@@ -16,7 +16,7 @@ CONFIGS = Path(__file__).parents[1] / "configs"
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("configs", nargs="*", default=["counts", "lanes", "camera"], help="names in configs/")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--out", type=Path, help="keep the runs here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -32,9 +32,13 @@ def main():
         print(f"{summary_text(results)}\n\nevaluation, tuning included: {time.perf_counter() - start:.0f} s")
         for name, each in runs.items():
             scores = [results.score(run.name).value for run in each]
+            tails = [results.score(run.name, "delay_p95").value for run in each]
+            worst = max(ratio.value for run in each for ratio in results.ratios(run.name))
             seconds, megabytes = (max(costs[run][index] for run in each) for index in range(2))
             print(
                 f"{name}: median score {statistics.median(scores):.3f} ({min(scores):.3f}-{max(scores):.3f}), "
+                f"on the 95th percentile {min(tails):.3f}-{max(tails):.3f}, worst demand {worst:.3f}, "
+                f"gap closed {statistics.median(results.gap_closed(run.name).value for run in each):.0%}, "
                 f"slowest run {seconds:.0f} s, peak {megabytes:.0f} MB"
             )
 

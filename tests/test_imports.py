@@ -18,7 +18,8 @@ LAYERS = [
     {"envs", "network"},
     {"agents"},
     {"experiments"},
-    {"reports", "sweeps"},
+    {"reports"},
+    {"sweeps"},
     {"cli"},
     {"__main__"},
 ]

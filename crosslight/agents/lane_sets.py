@@ -28,6 +28,7 @@ class LaneSets(nn.Module):
     groups: torch.Tensor
     places: torch.Tensor
     kinds: torch.Tensor
+    names: torch.Tensor
 
     def __init__(
         self, batch: Batch | None, space: spaces.Space[Any], outputs: int, code: int = 32, hidden: int = 96
@@ -48,10 +49,15 @@ class LaneSets(nn.Module):
         self.register_buffer("groups", torch.tensor(groups).float().flatten(1, 2), persistent=False)
         self.register_buffer("places", torch.tensor(places), persistent=False)
         self.register_buffer("kinds", torch.tensor([distinct.index(each) for each in kinds]), persistent=False)
+        alike = (
+            len(np.unique(batch.traffic.green_lanes, axis=0)) < self.phases
+        )  # then only their numbers tell them apart
+        pairs = np.stack(np.broadcast_arrays(np.arange(self.phases)[:, None], rivals), axis=2)
+        self.register_buffer("names", torch.eye(self.phases)[pairs, : self.phases * alike].flatten(2), persistent=False)
         timers = batch.observe.reading_size(batch.junction) - self.lanes * self.width - self.phases
         self.encoder, self.by_kind = nn.Linear(self.width, code), nn.Parameter(torch.zeros(len(distinct), code))
         self.head = nn.Sequential(
-            nn.Linear(groups.shape[2] * code + timers, hidden),
+            nn.Linear(groups.shape[2] * code + timers + self.names.shape[2], hidden),
             nn.ReLU(inplace=True),
             nn.Linear(hidden, 2 * hidden // 3),
             nn.ReLU(inplace=True),
@@ -66,7 +72,7 @@ class LaneSets(nn.Module):
             codes = codes + self.by_kind[self.kinds]
         summed = (self.groups.index_select(0, phase) @ codes.relu()).view(count * rivals, -1)
         timers = (2 * observation[:, signal + self.phases :]).repeat_interleave(rivals, dim=0)
-        duels = self.head(torch.cat([summed, timers], dim=1))
+        duels = self.head(torch.cat([summed, timers, self.names.index_select(0, phase).flatten(0, 1)], dim=1))
         if rivals > 1:
             duels = duels.view(count, rivals, 3)
             duels = torch.cat([duels[..., :2].mean(dim=1), duels[..., 2]], dim=1)

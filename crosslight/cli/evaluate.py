@@ -12,7 +12,12 @@ def register(commands: Any) -> None:
         help="compare agents and baselines",
         description="Play trained agents and baselines on the same held-out arrivals, and write a report.",
     )
-    parser.add_argument("runs", nargs="*", metavar="RUN", help="folders that `crosslight train` wrote")
+    parser.add_argument(
+        "runs",
+        nargs="*",
+        metavar="RUN",
+        help="folders that `crosslight train` wrote, or pretrained:counts, pretrained:lanes, pretrained:camera",
+    )
     parser.add_argument("--out", required=True, metavar="DIR", help="the folder for report.html and results.csv")
     add_names(
         parser,

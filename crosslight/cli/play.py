@@ -14,7 +14,12 @@ def register(commands: Any) -> None:
         help="watch controllers side by side",
         description="Watch up to four controllers on the same arrivals, in a window or written to a file.",
     )
-    parser.add_argument("runs", nargs="*", metavar="RUN", help="folders that `crosslight train` wrote")
+    parser.add_argument(
+        "runs",
+        nargs="*",
+        metavar="RUN",
+        help="folders that `crosslight train` wrote, or pretrained:counts, pretrained:lanes, pretrained:camera",
+    )
     add_names(
         parser, "--controllers", "as for evaluate, or human; default: actuated-tuned, and fixed if there is no run"
     )

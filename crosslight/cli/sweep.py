@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import re
+import signal
 from pathlib import Path
 from typing import Any
 
@@ -59,8 +60,12 @@ def execute(options: argparse.Namespace) -> None:
     vary = {key.strip(): parse_yaml(f"[{values}]", f"--vary {key}") for key, values in options.vary}
     if len(vary) < len(options.vary):
         raise InputError("give all of a key's values in one --vary, with commas between them")
-    summary = sweep(
-        options.configs, options.out, vary=vary, overrides=options.set, progress_bar=not options.quiet, **settings
-    )
-    print(summary.variants.round(3).to_string(index=False), "", *findings(summary), sep="\n")
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the workers are stopped too
+    try:
+        summary = sweep(
+            options.configs, options.out, vary=vary, overrides=options.set, progress_bar=not options.quiet, **settings
+        )
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    print(summary.variants.round(3).to_string(index=False), "", *findings(summary), *summary.notes, sep="\n")
     print(f"\nReport: {options.out / REPORT}")

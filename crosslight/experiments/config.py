@@ -18,6 +18,7 @@ from crosslight.generators.demand import MAX_SECONDS
 from crosslight.junction import PRESETS
 from crosslight.settings import Settings, in_lower_case
 
+PRETRAINED_PREFIX = "pretrained:"
 SLOW_ENVS = 4  # by default, where each is a simulator of its own
 
 
@@ -103,6 +104,8 @@ def anchored(value: Any, folder: Path, key: object = None) -> Any:
     """`value` with the files that it names made absolute, starting from `folder`."""
 
     def absolute(text: str) -> str:
+        if text.startswith(PRETRAINED_PREFIX):
+            return text
         path, colon, name = text.rpartition(":") if plugins.is_reference(text) else (text, "", "")
         return f"{(folder / Path(path).expanduser()).resolve()}{colon}{name}"
 

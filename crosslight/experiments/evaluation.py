@@ -15,7 +15,7 @@ from crosslight.experiments.config import films
 from crosslight.experiments.labels import FORESIGHT, REFERENCE, labelled
 from crosslight.experiments.results import Results
 from crosslight.experiments.rollout import Conditions, episodes_for
-from crosslight.experiments.run import Run, refuse_code
+from crosslight.experiments.run import Run, find_run, refuse_code
 from crosslight.experiments.seeds import MAX_EPISODES, Purpose, seeds_for
 from crosslight.generators import SUITE
 from crosslight.plugins import split, with_settings
@@ -130,7 +130,7 @@ def evaluate(
 
     Controllers and demands are lists, or mappings from the names that they should have in the results.
     """
-    stored = [Run(folder) for folder in ([runs] if isinstance(runs, str | Path) else runs)]
+    stored = [find_run(folder) for folder in ([runs] if isinstance(runs, str | Path) else runs)]
     shared = shared_conditions(stored, conditions)
     played = held_out_demands(with_own(stored, demands, trust_code))
     if episodes is None:

@@ -15,12 +15,13 @@ import pandas as pd
 
 import crosslight
 from crosslight import plugins, writing
-from crosslight.errors import InputError
-from crosslight.experiments.config import Config, load_config
+from crosslight.errors import InputError, look_up
+from crosslight.experiments.config import PRETRAINED_PREFIX, Config, load_config
 from crosslight.files import MAX_TABLE_BYTES, read_bytes
 from crosslight.junction import PRESETS, Junction, make_junction
 
 FORMAT_VERSION = 1
+PRETRAINED = Path(__file__).parents[1] / "pretrained"
 
 
 def versions() -> dict[str, str]:
@@ -84,7 +85,7 @@ class Run:
     def config_to_resume(self, overrides: Iterable[str], trust_code: bool) -> Config:
         stored = self.config()
         if not trust_code:
-            refuse_code(self.folder, stored.model_dump())
+            refuse_code(self.folder, stored.model_dump(exclude={"training"}))
             if not isinstance(stored.env.backend, str):  # its settings can name files to write
                 raise InputError(
                     f"the run {self.folder} sets up its own backend, {stored.env.backend}: pass --trust-code"
@@ -148,3 +149,11 @@ class Run:
             yield
         finally:
             lock.release()
+
+
+def find_run(name: str | Path) -> Run:
+    """A folder to read, or `pretrained:NAME` for an agent that comes with Crosslight."""
+    if not str(name).startswith(PRETRAINED_PREFIX):
+        return Run(name)
+    shipped = {folder.name.removeprefix("pretrained-"): folder for folder in sorted(PRETRAINED.iterdir())}
+    return Run(look_up("pretrained agent", str(name).removeprefix(PRETRAINED_PREFIX), shipped))

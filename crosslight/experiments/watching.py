@@ -12,7 +12,7 @@ from crosslight.experiments.comparison import Comparison, held_out_demands
 from crosslight.experiments.evaluation import gather, shared_conditions, with_own
 from crosslight.experiments.labels import REFERENCE
 from crosslight.experiments.recording import Human, Recording
-from crosslight.experiments.run import Run
+from crosslight.experiments.run import find_run
 from crosslight.experiments.seeds import episode_seed
 
 MAX_PANELS = 4
@@ -36,7 +36,7 @@ def recordings(
 
     Where a backend runs one env at a time, the controllers play their first `seconds` now, one after the other.
     """
-    stored = [Run(folder) for folder in runs]
+    stored = [find_run(folder) for folder in runs]
     if controllers is None:
         controllers = [REFERENCE][: MAX_PANELS - len(stored)] if stored else ["fixed", REFERENCE]
     named = list(controllers)

@@ -13,7 +13,7 @@ from crosslight.envs.batch import Batch
 from crosslight.envs.camera import CAMERAS, CROP
 from crosslight.envs.nested import apply
 from crosslight.errors import InputError
-from crosslight.experiments.run import Run, refuse_code
+from crosslight.experiments.run import Run, find_run, refuse_code
 from crosslight.junction import Junction
 from crosslight.plugins import split
 
@@ -54,7 +54,7 @@ def _fill(network: nn.Module, weights: storage.Arrays, mismatch: str) -> None:
 
 def start_from(folder: str | Path, learner: Learner) -> None:
     """Give a new learner the weights of a run. A camera agent's fit pictures of any size."""
-    run = Run(folder)
+    run = find_run(folder)
     run.manifest()
     weights, _ = _read(run)
     for network in (learner.online, learner.target, learner.average):
@@ -71,7 +71,7 @@ def _as_trained(observation: Any, about: dict[str, Any]) -> Any:
 
 def load_agent(folder: str | Path, junction: str | Junction | None = None, *, trust_code: bool = False) -> Agent:
     """A run's agent, on the CPU, for its own junction or another that looks the same to it."""
-    run = Run(folder)
+    run = find_run(folder)
     config = run.config()
     if not trust_code:
         refuse_code(run.folder, [config.env.observation, config.agent.network])

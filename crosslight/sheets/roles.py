@@ -65,6 +65,9 @@ def read_roles(
     sheet = read_sheet(
         path, lambda name: any(each.fullmatch(name) for each in patterns.values()) or name in map(plain, named.values())
     )
+    first = sheet.columns[0]
+    if len(first.codes) > 1 and re.fullmatch("(grand )?totals?|sum", plain(first.texts[first.codes[-1]])):
+        sheet = sheet._replace(columns=[each.rows(slice(-1)) for each in sheet.columns])
     roles = Roles()
     roles.separator = sheet.separator
     with about(path):

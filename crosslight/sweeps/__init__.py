@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from crosslight import writing
+from crosslight.errors import InputError
 from crosslight.generators import SUITE
+from crosslight.presenting.pages import REPORT
 from crosslight.sweeps.grid import make_grid
 from crosslight.sweeps.pools import make_pool
 from crosslight.sweeps.report import write_report
@@ -32,6 +34,8 @@ def sweep(
     folder = Path(out)
     jobs = make_grid([configs] if isinstance(configs, str | Path) else configs, seeds, vary, overrides, folder)
     writing.require_writable(folder)
+    if (folder / REPORT).exists() and not (folder / "variants.csv").exists():
+        raise InputError(f"{folder / REPORT} is not a sweep's: choose another --out")
     scorer, waiting = Scorer(jobs, demands, episodes), [job for job in jobs if not job.is_finished()]
     if waiting:
         with make_pool(workers, ray, max(job.config.training.threads for job in waiting)) as pool:

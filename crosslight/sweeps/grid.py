@@ -13,6 +13,7 @@ from crosslight.experiments.config import Config, load_config
 from crosslight.experiments.labels import label
 from crosslight.experiments.run import Run
 from crosslight.experiments.weights import trained_steps
+from crosslight.sweeps.parcels import DIGEST_FILE, pack
 
 MAX_JOBS = 10_000
 
@@ -23,12 +24,15 @@ class Job(NamedTuple):
     run: Run
 
     def is_finished(self) -> bool:
-        """Refuses a folder that holds something else."""
+        """Refuses a folder that holds something else, and a config whose files cannot be read."""
+        digest, stored = pack(self.config).digest, self.run.folder / DIGEST_FILE
         if not self.run.exists():
             if self.run.folder.exists():
                 raise InputError(f"{self.run.folder} is in the way of a run: move it, or choose another --out")
             return False
         self.run.require_same(self.config)
+        if stored.exists() and stored.read_bytes() != digest.encode():
+            raise InputError(f"code or weights have changed since {self.run.folder} was trained: choose another --out")
         if trained_steps(self.run) < self.config.training.steps:
             raise InputError(f"{self.run.folder} is half trained: finish it with `crosslight train --resume`")
         return True

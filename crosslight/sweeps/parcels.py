@@ -1,5 +1,6 @@
 """A job travels with every file that it needs, and its run comes back as bytes, so workers share no disk."""
 
+import hashlib
 import shutil
 import tempfile
 from pathlib import Path
@@ -9,9 +10,11 @@ import crosslight
 from crosslight import plugins
 from crosslight.errors import InputError
 from crosslight.experiments.config import Config, anchored, map_files
-from crosslight.experiments.run import Run
+from crosslight.experiments.run import Run, find_run
 from crosslight.experiments.training import train
 from crosslight.files import MAX_TABLE_BYTES, read_bytes
+
+DIGEST_FILE = "inputs.sha256"
 
 Files = dict[str, bytes]  # by relative path
 
@@ -20,6 +23,7 @@ class Parcel(NamedTuple):
     version: str
     values: dict[str, Any]  # a config's, with its files named as in `files`
     files: Files
+    digest: str  # of the files that the config names
 
 
 def _write(files: Files, folder: Path) -> None:
@@ -30,11 +34,12 @@ def _write(files: Files, folder: Path) -> None:
 
 def pack(config: Config) -> Parcel:
     """Files from one folder stay together. Python files bring those beside them, which they may import."""
-    files, folders = Files(), dict[Path, int]()
+    files, folders, digest = Files(), dict[Path, int](), hashlib.sha256()
 
-    def include(path: Path) -> str:
+    def include(path: Path, named: bool = True) -> str:
         name = f"{folders.setdefault(path.parent, len(folders))}/{path.name}"
         files[name] = read_bytes(path, MAX_TABLE_BYTES)
+        digest.update(files[name] * named)
         return name
 
     def moved(text: str) -> str:
@@ -42,15 +47,15 @@ def pack(config: Config) -> Parcel:
             return include(Path(text))
         source, _, name = text.rpartition(":")
         for path in Path(source).parent.glob("*.py"):
-            include(path)
+            include(path, named=False)
         return f"{include(Path(source))}:{name}"
 
     values = map_files(config.model_dump(), moved)
     if config.training.start_from is not None:
-        start = Run(config.training.start_from)
+        start = find_run(config.training.start_from)
         include(start.manifest_file)
         values["training"]["start_from"] = include(start.weights_file).partition("/")[0]
-    return Parcel(crosslight.__version__, values, files)
+    return Parcel(crosslight.__version__, values, files, digest.hexdigest())
 
 
 def work(parcel: Parcel) -> Files:
@@ -65,11 +70,13 @@ def work(parcel: Parcel) -> Files:
         return {path.relative_to(run.folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}
 
 
-def unpack(files: Files, config: Config, run: Run) -> None:
-    """The run's folder appears whole, or not at all."""
+def unpack(files: Files, digest: str, config: Config, run: Run) -> None:
+    """The run's folder appears whole, or not at all. `digest` is that of the parcel that was sent."""
+    if pack(config).digest != digest:
+        raise InputError("a file that its config names changed while it was being trained")
     partial = Run(run.folder.with_name(f".{run.name}.partial"))
     shutil.rmtree(partial.folder, ignore_errors=True)
     partial.folder.mkdir(parents=True)
     partial.create(config)
-    _write(files, partial.folder)
+    _write(files | {DIGEST_FILE: digest.encode()}, partial.folder)
     partial.folder.rename(run.folder)

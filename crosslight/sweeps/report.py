@@ -47,6 +47,11 @@ def _learning(summary: Summary) -> Figure:
 
 
 def findings(summary: Summary) -> list[str]:
+    if not summary.comparable:
+        return [
+            "The variants differ in junction, sensors, decision interval or own demand. Each is scored against the "
+            "baseline under its own conditions, so a lower figure does not make it the better agent."
+        ]
     best = summary.variants.iloc[0]
     lines = [f"{best['variant']} has the lowest interquartile mean: {best['iqm']:.3f} of {REFERENCE}'s delay."]
     if best["seeds"] < 3:
@@ -71,4 +76,4 @@ def write_report(summary: Summary, folder: Path) -> Path:
             text = f"The best variants on validation episodes: the iqm over seeds, with its {LEVEL}% interval."
             sections.append(Section("Learning", text, picture="learning.png"))
             pictures["learning.png"] = _learning(summary)
-        return write_page(folder, "Crosslight sweep", findings(summary), [], sections, pictures)
+        return write_page(folder, "Crosslight sweep", findings(summary), summary.notes, sections, pictures)

@@ -2,7 +2,9 @@
 
 import sys
 from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
 
 from tqdm import tqdm
 
@@ -16,23 +18,32 @@ ATTEMPTS = 3
 
 def train_all(jobs: list[Job], pool: Pool, progress_bar: bool) -> None:
     """A job that fails stops no other. The failures are raised at the end."""
-    queue, running, failures = deque((job, 1) for job in jobs), dict[Future[Files], tuple[Job, int]](), []
+    queue, running, failures = deque((job, 1) for job in jobs), dict[Future[Files], tuple[Job, int, str]](), []
+
+    @contextmanager
+    def failing_alone(job: Job) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            failures.append(f"{job.run.name}: {error}")
+            bar.update()
+
     with tqdm(desc="training", total=len(jobs), unit="run", miniters=0, smoothing=0, disable=not progress_bar) as bar:
         while queue or running:
             while queue and len(running) < pool.size:
-                running[pool.submit(pack(queue[0][0].config))] = queue[0]
-                queue.popleft()
+                job, attempt = queue.popleft()
+                with failing_alone(job):
+                    parcel = pack(job.config)
+                    running[pool.submit(parcel)] = job, attempt, parcel.digest
             for future in wait(running, 1, FIRST_COMPLETED).done:
-                (job, attempt), error = running.pop(future), future.exception()
-                if isinstance(error, pool.lost) and attempt < ATTEMPTS:
+                job, attempt, digest = running.pop(future)
+                if isinstance(future.exception(), pool.lost) and attempt < ATTEMPTS:
                     tqdm.write(f"{job.run.name} lost its worker, and starts again.", sys.stderr)
                     queue.appendleft((job, attempt + 1))
                     continue
-                if error is None:
-                    unpack(future.result(), job.config, job.run)
-                else:
-                    failures.append(f"{job.run.name}: {error}")
-                bar.update()
+                with failing_alone(job):
+                    unpack(future.result(), digest, job.config, job.run)
+                    bar.update()
             bar.update(0)
     if failures:
         raise InputError(

@@ -13,6 +13,7 @@ from crosslight.experiments.labels import REFERENCE
 from crosslight.experiments.rollout import Conditions
 from crosslight.experiments.seeds import MAX_EPISODES, Purpose, seeds_for
 from crosslight.experiments.statistics import score
+from crosslight.reports.tables import caveats
 from crosslight.sweeps.aggregates import stratified
 from crosslight.sweeps.grid import Job
 
@@ -23,6 +24,8 @@ class Summary(NamedTuple):
     variants: pd.DataFrame  # a row for each, the best first
     runs: pd.DataFrame  # variant, seed, demand, delay_mean, ratio
     curves: pd.DataFrame  # variant, steps, and the validation score's value, low and high
+    comparable: bool  # whether all variants played the same episodes, against the same baseline
+    notes: list[str]
 
 
 class Scorer:
@@ -46,19 +49,22 @@ class Scorer:
                 Conditions(**{name: getattr(env, name) for name in SHARED}), held_out_demands(played), [0], 0
             ).check()
 
-    def _runs(self, progress_bar: bool) -> pd.DataFrame:
-        rows = []
+    def _runs(self, progress_bar: bool) -> tuple[pd.DataFrame, list[str]]:
+        rows, notes = [], []
         for jobs in self._groups.values():
             folders = [job.run.folder for job in jobs]  # their configs equal the user's own, so their code is trusted
             results = evaluate(
                 folders, [REFERENCE], self._demands, episodes=self._episodes, trust_code=True, progress_bar=progress_bar
             )
+            notes += caveats(results)
             for job in jobs:
                 found = zip(results.demands, results.means(job.run.name), results.ratios(job.run.name), strict=True)
                 rows += [
                     (job.variant, job.config.seed, demand, mean.value, ratio.value) for demand, mean, ratio in found
                 ]
-        return pd.DataFrame(rows, columns=["variant", "seed", "demand", "delay_mean", "ratio"])
+        return pd.DataFrame(rows, columns=["variant", "seed", "demand", "delay_mean", "ratio"]), list(
+            dict.fromkeys(notes)
+        )
 
     def _curves(self, rng: np.random.Generator) -> pd.DataFrame:
         scores = defaultdict(list)
@@ -70,12 +76,20 @@ class Scorer:
         return pd.DataFrame(rows, columns=["variant", "steps", "value", "low", "high"])
 
     def score(self, progress_bar: bool) -> Summary:
-        runs, rng, rows = self._runs(progress_bar), np.random.default_rng(seeds_for(Purpose.BOOTSTRAP, 0, 1)), []
+        (runs, notes), rng, rows = (
+            self._runs(progress_bar),
+            np.random.default_rng(seeds_for(Purpose.BOOTSTRAP, 0, 1)),
+            [],
+        )
         for variant, own in runs.groupby("variant", sort=False):
             ratios = own.pivot(index="seed", columns="demand", values="ratio").to_numpy()
             scores = score(ratios.T, np.ones(ratios.T.shape))
             rows.append((variant, len(ratios), *stratified(ratios, rng), *np.percentile(scores, [50, 0, 100])))
         columns = ["variant", "seeds", "iqm", "iqm_low", "iqm_high", "median_score", "best_score", "worst_score"]
         return Summary(
-            pd.DataFrame(rows, columns=columns).sort_values("iqm", ignore_index=True), runs, self._curves(rng)
+            pd.DataFrame(rows, columns=columns).sort_values("iqm", ignore_index=True),
+            runs,
+            self._curves(rng),
+            len(self._groups) == 1,
+            notes,
         )

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import pytest
 import torch
 
 from crosslight.agents.networks import make_network
 from crosslight.errors import InputError
+from crosslight.junction import make_junction
 from tests.helpers import started
 
 
@@ -32,3 +35,12 @@ def test_every_phase_of_any_junction_gets_a_value_of_its_own(junction, duelling)
 def test_it_needs_the_observation_lanes():
     with pytest.raises(InputError, match="needs the observation lanes"):
         network_on(observation="counts")
+
+
+def test_phases_that_serve_the_same_lanes_get_values_of_their_own():
+    junction = make_junction("tee")
+    twice = replace(junction, phases=(*junction.phases, junction.phases[0]))
+    network, batch = network_on(junction=twice, observation="lanes")
+    assert all(
+        len(row.unique()) == len(twice.phases) for row in network(torch.rand(20, *batch.observation_space.shape))
+    )

@@ -269,7 +269,9 @@ def test_graphml_from_networkx(tmp_path):
 
 
 def test_units_and_two_way_links(from_links):
-    network = from_links("from,to,length in kilometres,speed_ms,oneway\na,b,12,13.9,no\nb,c,1,30 mph,yes")
+    network = from_links(
+        "from,to,length in kilometres,speed_ms,oneway\na,b,12,13.9,no\nb,c,1,30 mph,yes\nTotal,5,13,44,"
+    )
     assert network.table()[["road", "length_m", "speed_kmh"]].to_numpy().tolist() == [
         ["a-b", 12_000, 50],
         ["b-c", 1000, 48],

@@ -38,6 +38,23 @@ def test_a_killed_job_is_retried_and_a_rerun_trains_only_what_is_missing(tmp_pat
 
     assert main([*command, "--seeds=0-1", "--set=agent.n_step=2"]) == 2
     assert "agent.n_step is 5 there, not 2" in capsys.readouterr().err
+    (tmp_path / "reward.py").write_text("def reward(traffic): return traffic.outputs.delay")
+    assert main([*command, "--seeds=0-1"]) == 2
+    assert "code or weights have changed" in capsys.readouterr().err
+
+
+def test_variants_on_different_tasks_get_no_winner_and_keep_their_caveats(tmp_path):
+    (tmp_path / "c.yaml").write_text("training: {redraw: false}")
+    summary = sweep(
+        tmp_path / "c.yaml",
+        tmp_path / "out",
+        seeds=[0],
+        vary={"env.demand": ["light", "uniform"]},
+        **QUICK | {"demands": "own"},
+    )
+    page = (tmp_path / "out/report.html").read_text()
+    assert summary.runs["demand"].tolist() == ["light", "uniform"]
+    assert "has the lowest" not in page and "is not held out" in page
 
 
 def test_a_parcel_needs_nothing_from_the_senders_disk(tiny_run, tmp_path):
@@ -69,6 +86,7 @@ def test_a_job_that_fails_costs_no_other(tmp_path):
         ({"vary": {"agent.gamma": [0.9, 7]}}, "gamma"),
         ({"vary": {"seed": [1]}}, "--seeds"),
         ({"demands": ["unifrom"]}, "unifrom"),
+        ({"vary": {"training.start_from": ["absent"]}}, "absent"),
         ({"ray": "local"}, "HOST:PORT"),
     ],
 )
