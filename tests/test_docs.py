@@ -1,9 +1,11 @@
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
 from crosslight import plugins
+from crosslight.cli import main
 from crosslight.experiments.config import load_config
 from crosslight.experiments.training import train
 from crosslight.junction import make_junction
@@ -46,3 +48,20 @@ def test_the_documented_junction_file_loads(tmp_path):
         ("west", "through"),
         ("west", "right"),
     }
+
+
+def test_the_readmes_commands_run_at_a_small_size(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("configs").symlink_to(ROOT / "configs")
+    smaller = {
+        "train": [f"--set={each}" for each in TINY_RUN],
+        "evaluate": ["--episodes=2", "--episode-seconds=100", "--demand=uniform"],
+        "play": ["--out=frame.png", "--overwrite", "--episode-seconds=100"],
+    }
+    lines = [
+        shlex.split(line, comments=True) for block in blocks(ROOT / "README.md", "sh") for line in block.splitlines()
+    ]
+    for program, command, *arguments in lines:
+        assert program == "make" or main([command, *arguments, *smaller[command]]) == 0
+    assert "foresight is a reference" in Path("runs/lanes-report/report.html").read_text(encoding="utf-8")
+    assert Path("frame.png").exists()
