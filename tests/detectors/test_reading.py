@@ -202,7 +202,9 @@ def test_a_row_per_vehicle_gives_counts_and_mean_speeds_and_no_zero_where_nothin
     flow = table.flow.ravel()
     assert (np.nansum(flow), str(table.days[0]), np.nanmax(table.values["speed"])) == (len(seconds), "2023-11-06", 30.5)
     assert np.isnan(flow[:132]).all() and np.isnan(flow[420:]).all() and np.isnan(flow[192:228]).all()
-    assert (read(csv(frame[::20]), per_vehicle=True).flow == 0).any()
+    assert (
+        read(csv(frame[::40]), per_vehicle=True).flow.ravel()[135] == 0
+    )  # on a quiet road, an empty slot is no outage
 
 
 @pytest.mark.parametrize("layout", ["%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S%z"])
