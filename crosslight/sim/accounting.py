@@ -1,9 +1,19 @@
 """Who lost how much time. A vehicle accrues delay from its scheduled arrival until it leaves the exit arm."""
 
+from typing import NamedTuple
+
 from crosslight.compiled import Record, f32, f64, i32, i64, inline
 from crosslight.junction.tables import MAX_LANES
 from crosslight.sim.simd import WIDTH, Mask, Vector, convert, load, pop_column, store, to_bits, where
 from crosslight.sim.state import HALTING_SPEED, State, add, close_gap, update
+
+
+class Tally(NamedTuple):
+    """The second's running totals, which stay in registers while a track's vehicles are booked."""
+
+    delay: Vector
+    queue: Vector
+    waiting: Vector
 
 
 @inline
@@ -13,7 +23,19 @@ def open_second(block: Record) -> None:
 
 
 @inline
-def record_motion(block: Record, slot: Record, moved: Mask, position: Vector, speed: Vector, stop_line: float) -> None:
+def open_tally(block: Record) -> Tally:
+    return Tally(load(block.ledger.second_delay), load(block.ledger.queue), load(block.signal.waiting))
+
+
+@inline
+def close_tally(block: Record, tally: Tally) -> None:
+    store(block.ledger.second_delay, tally.delay)
+    store(block.ledger.queue, tally.queue)
+    store(block.signal.waiting, tally.waiting)
+
+
+@inline
+def record_motion(tally: Tally, slot: Record, moved: Mask, position: Vector, speed: Vector, stop_line: float) -> Tally:
     """Book one second of driving for the vehicles that `moved`."""
     standing = moved & (speed < HALTING_SPEED)
     desired = load(slot.desired_speed)
@@ -23,10 +45,8 @@ def record_motion(block: Record, slot: Record, moved: Mask, position: Vector, sp
     add(slot.stops, standing & (load(slot.speed) >= HALTING_SPEED))
     update(slot.position, moved, position)
     update(slot.speed, moved, speed)
-    add(block.ledger.second_delay, lost)
-    add(block.ledger.queue, standing)
-    waiting = convert(standing & (position <= stop_line), i32) << load(slot.movement)
-    store(block.signal.waiting, load(block.signal.waiting) | waiting)
+    waiting = where(standing & (position <= stop_line), tally.waiting | 1 << load(slot.movement), tally.waiting)
+    return Tally(tally.delay + lost, tally.queue + standing, waiting)
 
 
 @inline

@@ -44,22 +44,30 @@ def vehicle_id(lane_index: int, serial: int) -> int:
 
 
 @inline
-def release(state: State, block_index: int, lane_index: int) -> Mask:
-    """Move the vehicles whose time has come into the backlog. Returns where there is a backlog."""
+def release_one(state: State, block_index: int, lane_index: int) -> bool:
+    """Move each env's next vehicle into the backlog, if its time has come. Returns whether any did."""
     block, lane = state.blocks[block_index], state.lanes[block_index, lane_index]
-    now, running = load(block.clock.now), load(block.clock.running) != 0
-    before = load(lane.arrived)
-    due = to_bits(running & (load(lane.next_arrival) <= now))
-    while due:
-        column, due = pop_column(due)
-        serial, time = lane.arrived[column], lane.next_arrival[column]
-        while time <= block.clock.now[column]:
-            serial += 1
-            time = scheduled(state, block_index * WIDTH + column, lane_index, serial).time
-            time = time if serial < lane.scheduled[column] else NEVER
-        lane.arrived[column], lane.next_arrival[column] = serial, time
-    add(block.ledger.present, load(lane.arrived) - before)
-    return running & (load(lane.arrived) > load(lane.entered))
+    due = (load(block.clock.running) != 0) & (load(lane.next_arrival) <= load(block.clock.now))
+    remaining = to_bits(due)
+    if not remaining:
+        return False
+    add(lane.arrived, due)
+    add(block.ledger.present, due)
+    while remaining:
+        column, remaining = pop_column(remaining)
+        serial = lane.arrived[column]
+        time = scheduled(state, block_index * WIDTH + column, lane_index, serial).time
+        lane.next_arrival[column] = max(time, NEVER * (serial == lane.scheduled[column]))  # no branch waits for `time`
+    return True
+
+
+@inline
+def release(state: State, block_index: int, lane_index: int) -> Mask:
+    """Move all vehicles whose time has come into the backlog. Returns where there is a backlog."""
+    while release_one(state, block_index, lane_index):
+        pass
+    lane = state.lanes[block_index, lane_index]
+    return (load(state.blocks[block_index].clock.running) != 0) & (load(lane.arrived) > load(lane.entered))
 
 
 @inline

@@ -87,11 +87,9 @@ def desired_speed(movements: Record, slot: Record, position: Vector, build: Buil
 
 
 @inline
-def passes_light(signal: Record, movement: Vector, to_line: Vector, braking: Vector) -> Mask:
+def passes_light(green: Vector, yellow: Vector, movement: Vector, to_line: Vector, braking: Vector) -> Mask:
     """Drivers go on green, and on yellow only if they cannot stop."""
-    return (
-        has(load(signal.green), movement) | (has(load(signal.yellow), movement) & (braking > to_line)) | (to_line < 0)
-    )
+    return has(green, movement) | (has(yellow, movement) & (braking > to_line)) | (to_line < 0)
 
 
 @inline

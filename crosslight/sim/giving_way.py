@@ -39,8 +39,8 @@ def _blocked_by_lane(
             break
         build = build_of(state.kinds[0], load(foe.kind))
         foe_arrives, foe_clears = _passage(movements, foe, build)
-        standing = speed < HALTING_SPEED
-        coming = passes_light(signal, way, to_line, braking_distance(speed, build.deceleration)) & ~(standing & queuing)
+        standing, braking = speed < HALTING_SPEED, braking_distance(speed, build.deceleration)
+        coming = passes_light(load(signal.green), load(signal.yellow), way, to_line, braking) & ~(standing & queuing)
         has_priority = has(yields_to, way) & coming & (foe_arrives < clears + TIME_GAP)
         committed = has(conflicts, way) & (position > lookup(movements.hold, way))
         blocked |= near & (has_priority | committed) & (foe_clears > arrives)
@@ -56,15 +56,12 @@ def give_way(state: State, block_index: int, lane_index: int) -> None:
     for slot in state.slots[block_index, lane_index, : deepest_slot(state.lanes[block_index, lane_index])]:
         movement, position, speed = load(slot.movement), load(slot.position), load(slot.speed)
         build = build_of(state.kinds[0], load(slot.kind))
-        to_hold, braking = (
-            lookup(tables.movements.hold, movement) - position,
-            braking_distance(speed, build.deceleration),
-        )
+        to_hold = lookup(tables.movements.hold, movement) - position
+        braking = braking_distance(speed, build.deceleration)
         faster = speed + build.acceleration
         deciding = (to_hold >= braking) & (to_hold < faster + braking_distance(faster, build.deceleration) + 1)
-        asking = (
-            deciding & (load(slot.id) != NOBODY) & passes_light(signal, movement, layout.stop_line - position, braking)
-        )
+        passes = passes_light(load(signal.green), load(signal.yellow), movement, layout.stop_line - position, braking)
+        asking = deciding & (load(slot.id) != NOBODY) & passes
         held = from_bits(0)
         if to_bits(asking):
             arrives, clears = _passage(tables.movements, slot, build)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from crosslight.compiled import Record, f32, inline, kernel
 from crosslight.junction import Driver
-from crosslight.sim.accounting import close_second, open_second, record_motion, retire
+from crosslight.sim.accounting import close_second, close_tally, open_second, open_tally, record_motion, retire
 from crosslight.sim.backlog import admit, release, scheduled, speed_factor, vehicle_id
 from crosslight.sim.signal import set_lights
 from crosslight.sim.simd import WIDTH, convert, from_bits
@@ -97,7 +97,8 @@ def absorb(state: State, env: int, vehicles: NDArray[np.void], left: NDArray[np.
             if found >= 0:
                 _take_build(slot, column, vehicles[found])
                 position, speed = vehicles[found]["position"], vehicles[found]["speed"]
-            record_motion(block, slot, only, convert(position, f32), convert(speed, f32), stop_line)
+            tally = record_motion(open_tally(block), slot, only, convert(position, f32), convert(speed, f32), stop_line)
+            close_tally(block, tally)
             if served or found < 0:
                 retire(state, block_index, lane_index, place, only, served, True)
         found = _find(ids, vehicle_id(lane_index, lane.entered[column]))

@@ -43,6 +43,7 @@ SLOT = _vectors(
     kind="i4",
     speed_factor="f4",  # on every speed limit
     held="i4",  # whether it gives way in the current second
+    planned="f4",  # m/s in the current second, before dawdling
 )
 # A track; see junction.tables. Nobody arrives on an exit lane.
 LANE = _vectors(

@@ -1,0 +1,93 @@
+"""The speed that each driver on a track plans for the coming second. `motion` explains `general`."""
+
+from crosslight.compiled import Record, f32, i32, i64, inline
+from crosslight.sim.driving import (
+    Build,
+    braking_distance,
+    build_of,
+    everywhere,
+    look_ahead,
+    passes_light,
+    safe_speed,
+    slowing_speed,
+)
+from crosslight.sim.simd import Vector, convert, load, lookup, pop_column, store, to_bits, where
+from crosslight.sim.state import FAR_AHEAD, NOBODY, State, deepest_slot
+
+STOP_MARGIN = 1.0  # m short of the line, where drivers aim to stop
+HOLD_MARGIN = 0.1  # the same, when giving way
+
+
+@inline
+def _room_before(distance: Vector, margin: float, braking: Vector) -> Vector:
+    return min(max(distance - margin, braking), distance)
+
+
+@inline
+def _exit_ahead(state: State, block_index: int, lane_index: int, slot: Record) -> tuple[Vector, Vector]:
+    """Metres to where the last vehicle on each one's exit lane could stop, and to where its rear now is."""
+    layout, movement = state.tables[0].lanes[lane_index], load(slot.movement)
+    stops_at = rear = everywhere(FAR_AHEAD)
+    movements = i64(layout.movements)
+    while movements:
+        way, movements = pop_column(movements)
+        track = state.lanes[block_index, layout.exit_track[way]]
+        stops_at = where(movement == way, load(track.last_stops_at), stops_at)
+        rear = where(movement == way, load(track.last_rear), rear)
+    to_exit = lookup(state.tables[0].movements.exit_start, movement) - load(slot.position)
+    return to_exit + stops_at, to_exit + rear
+
+
+@inline
+def _speed_for_limits_ahead(movements: Record, slot: Record, build: Build) -> Vector:
+    movement, position, factor = load(slot.movement), load(slot.position), load(slot.speed_factor)
+    speed = everywhere(FAR_AHEAD)
+    for starts, limits in (
+        (movements.stop_line, movements.crossing_speed),
+        (movements.exit_start, movements.exit_speed),
+    ):
+        room = lookup(starts, movement) - position
+        slowed = slowing_speed(room, lookup(limits, movement) * factor, build.deceleration)
+        speed = where(room >= 0, min(speed, slowed), speed)
+    return speed
+
+
+@inline
+def plan_speeds(state: State, block_index: int, track_index: int, general: bool) -> None:
+    """Each driver reacts to where its leader is before anybody has moved."""
+    tables, signal = state.tables[0], state.blocks[block_index].signal
+    incoming = not general or track_index < tables.lane_count
+    turning = general and incoming and tables.track_count > tables.lane_count
+    stop_line = tables.lanes[track_index].stop_line if incoming else f32(-1)
+    build, green, yellow = build_of(state.kinds[0], convert(0, i32)), load(signal.green), load(signal.yellow)
+    movement = convert(pop_column(tables.lanes[track_index].movements)[0] if incoming else 0, i32)
+    leader_rear, leader_deceleration = everywhere(FAR_AHEAD), build.deceleration
+    leader_speed = leader_braking = everywhere(0)
+    for slot in state.slots[block_index, track_index, : deepest_slot(state.lanes[block_index, track_index])]:
+        position, speed = load(slot.position), load(slot.speed)
+        if general:  # a follower assumes that its leader brakes at least as hard as it can itself
+            build, movement = build_of(state.kinds[0], load(slot.kind)), load(slot.movement)
+            leader_braking = braking_distance(leader_speed, max(leader_deceleration, build.deceleration))
+        along = position if incoming else position - lookup(tables.movements.exit_start, movement)
+        braking, to_line = braking_distance(speed, build.deceleration), stop_line - position
+        behind = leader_rear + leader_braking - along
+        leader_rear, leader_speed = along - build.length, speed
+        leader_braking, leader_deceleration = braking, build.deceleration
+        passes = passes_light(green, yellow, movement, to_line, braking)
+        room = where(passes, FAR_AHEAD, _room_before(to_line, STOP_MARGIN, braking))
+        wanted = min(speed + build.acceleration, load(slot.desired_speed))
+        near = to_line < look_ahead(speed, braking, build)
+        if turning and to_bits(near & (load(slot.id) != NOBODY)):
+            to_hold = _room_before(lookup(tables.movements.hold, movement) - position, HOLD_MARGIN, braking)
+            room = where(load(slot.held) != 0, min(room, to_hold), room)
+            behind_last, to_last = _exit_ahead(state, block_index, track_index, slot)
+            slowed = min(max(to_last, 0), _speed_for_limits_ahead(tables.movements, slot, build))
+            behind, wanted = where(near, min(behind, behind_last), behind), where(near, min(wanted, slowed), wanted)
+        # Drivers keep their headway to a vehicle, and one second to a line. Usually that is the same.
+        tau = build.tau if general else everywhere(1)
+        behind, unusual = behind - build.gap, tau != 1
+        wanted = min(wanted, safe_speed(where(unusual, behind, min(behind, room)), build.deceleration, tau))
+        stopping = unusual & near & ~(passes & (load(slot.held) == 0))
+        if to_bits(stopping):
+            wanted = where(stopping, min(wanted, safe_speed(room, build.deceleration, everywhere(1))), wanted)
+        store(slot.planned, wanted)
