@@ -96,6 +96,11 @@ class ThreadedKernel(Generic[Function]):
         return cast(Function, limited)
 
 
+def machine_code(function: Function, *examples: Any) -> Function:
+    """A kernel for arguments of exactly these types, which it does not check. That saves microseconds a call."""
+    return cast(Any, function).compile(tuple(map(numba.typeof, examples)))
+
+
 def inline(function: Function) -> Function:
     """Compile a helper into its callers. It counts no references, so it cannot allocate."""
     return numba.njit(

@@ -18,7 +18,7 @@ from crosslight.generators.demand import HOUR, MAX_SECONDS
 from crosslight.junction import Junction, make_junction
 from crosslight.randomness import child, derive
 from crosslight.sim.decision import BAD_ACTION, ENDED, NEEDS_ARRIVALS, begin_episodes, close_decisions
-from crosslight.sim.state import SETTINGS, Outputs, allocate, with_slots
+from crosslight.sim.state import SCRATCH, SETTINGS, Outputs, allocate, with_slots
 
 MAX_ENVS = 100_000
 MAX_INTERVAL = 300  # s
@@ -146,7 +146,8 @@ class Batch:
     def _arrays(self) -> Iterator[tuple[str, NDArray[Any]]]:
         def fields(name: str, array: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
             for field in array.dtype.names or ():
-                yield from fields(f"{name}.{field}", array[field])
+                if field != SCRATCH:
+                    yield from fields(f"{name}.{field}", array[field])
             if array.dtype.names is None:
                 yield name, array
 

@@ -35,18 +35,25 @@ def close_tally(block: Record, tally: Tally) -> None:
 
 
 @inline
-def record_motion(tally: Tally, slot: Record, moved: Mask, position: Vector, speed: Vector, stop_line: float) -> Tally:
+def _counted(count: Vector, chosen: Mask) -> Vector:
+    return where(chosen, count + 1, count)
+
+
+@inline
+def record_motion(
+    tally: Tally, slot: Record, moved: Mask, movement: Vector, position: Vector, speed: Vector, stop_line: float
+) -> Tally:
     """Book one second of driving for the vehicles that `moved`."""
     standing = moved & (speed < HALTING_SPEED)
     desired = load(slot.desired_speed)
     lost = where(moved, (desired - speed) / desired, 0)
     add(slot.delay, lost)
-    add(slot.wait, standing)
-    add(slot.stops, standing & (load(slot.speed) >= HALTING_SPEED))
+    store(slot.wait, _counted(load(slot.wait), standing))
+    store(slot.stops, _counted(load(slot.stops), standing & (load(slot.speed) >= HALTING_SPEED)))
     update(slot.position, moved, position)
     update(slot.speed, moved, speed)
-    waiting = where(standing & (position <= stop_line), tally.waiting | 1 << load(slot.movement), tally.waiting)
-    return Tally(tally.delay + lost, tally.queue + standing, waiting)
+    waiting = where(standing & (position <= stop_line), tally.waiting | 1 << movement, tally.waiting)
+    return Tally(tally.delay + lost, _counted(tally.queue, standing), waiting)
 
 
 @inline

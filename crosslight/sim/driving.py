@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from crosslight.compiled import Record, f32, inline
-from crosslight.sim.simd import Mask, Vector, convert, floor, load, lookup, sqrt, where
-from crosslight.sim.state import has
+from crosslight.sim.simd import Mask, Vector, convert, floor, load, lookup, multiply_add, sqrt, where
+from crosslight.sim.state import FAR_AHEAD, has
 
 ROUNDING_MARGIN = 0.001  # m kept free, so that rounding never closes a gap
 STANDING_LOOK_AHEAD = 25.0  # m
@@ -39,7 +39,7 @@ def build_of(kinds: Record, kind: Vector) -> Build:
 def braking_distance(speed: Vector, deceleration: Vector) -> Vector:
     """Metres covered by a vehicle that starts to brake in the coming second."""
     seconds = floor(speed * (1 / deceleration))
-    return seconds * (speed - 0.5 * deceleration * (seconds + 1))
+    return seconds * multiply_add(seconds + 1, -0.5 * deceleration, speed)
 
 
 @inline
@@ -53,18 +53,18 @@ def safe_speed(room: Vector, deceleration: Vector, tau: Vector) -> Vector:
     """The highest speed that can be held for `tau` seconds and then braked away within `room` metres."""
     room = max(room - ROUNDING_MARGIN, 0)
     offset = tau - 0.5
-    seconds = floor(sqrt(offset * offset + room * (2 / deceleration)) - offset)
-    covered = deceleration * seconds * (0.5 * seconds + offset)
-    return seconds * deceleration + (room - covered) / (seconds + tau)
+    seconds = floor(sqrt(multiply_add(room, 2 / deceleration, offset * offset)) - offset)
+    twice_summed = multiply_add(seconds, seconds, seconds)  # 2 (1 + 2 + ... + seconds)
+    return multiply_add(twice_summed, 0.5 * deceleration, room) / (seconds + tau)
 
 
 @inline
 def slowing_speed(room: Vector, target: Vector, deceleration: Vector) -> Vector:
     """The highest speed from which a vehicle can be down to `target` for the second in which `room` runs out."""
-    offset = target / deceleration + 0.5
-    seconds = floor(sqrt(offset * offset + max(room, 0) * 2 / deceleration) - offset)
-    spare = room - seconds * (target + 0.5 * deceleration * (seconds + 1)) - target
-    return target + seconds * deceleration + max(spare, 0) / (seconds + 1)
+    offset = multiply_add(target, 1 / deceleration, 0.5)
+    seconds = floor(sqrt(multiply_add(max(room, 0), 2 / deceleration, offset * offset)) - offset)
+    spare = room - target - seconds * multiply_add(seconds + 1, 0.5 * deceleration, target)
+    return multiply_add(seconds, deceleration, target) + max(spare, 0) / (seconds + 1)
 
 
 @inline
@@ -89,7 +89,7 @@ def desired_speed(movements: Record, slot: Record, position: Vector, build: Buil
 @inline
 def passes_light(green: Vector, yellow: Vector, movement: Vector, to_line: Vector, braking: Vector) -> Mask:
     """Drivers go on green, and on yellow only if they cannot stop."""
-    return has(green, movement) | (has(yellow, movement) & (braking > to_line)) | (to_line < 0)
+    return to_line < where(has(yellow, movement), braking, where(has(green, movement), everywhere(FAR_AHEAD), 0))
 
 
 @inline

@@ -1,5 +1,8 @@
 """The speed that each driver on a track plans for the coming second. `motion` explains `general`."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from crosslight.compiled import Record, f32, i32, i64, inline
 from crosslight.sim.driving import (
     Build,
@@ -39,17 +42,18 @@ def _exit_ahead(state: State, block_index: int, lane_index: int, slot: Record) -
 
 
 @inline
-def _speed_for_limits_ahead(movements: Record, slot: Record, build: Build) -> Vector:
-    movement, position, factor = load(slot.movement), load(slot.position), load(slot.speed_factor)
-    speed = everywhere(FAR_AHEAD)
-    for starts, limits in (
-        (movements.stop_line, movements.crossing_speed),
-        (movements.exit_start, movements.exit_speed),
-    ):
-        room = lookup(starts, movement) - position
-        slowed = slowing_speed(room, lookup(limits, movement) * factor, build.deceleration)
-        speed = where(room >= 0, min(speed, slowed), speed)
-    return speed
+def _speed_for_limit(starts: NDArray[np.float32], limits: NDArray[np.float32], slot: Record, build: Build) -> Vector:
+    """The highest speed from which a vehicle can keep a limit that is still ahead of it."""
+    movement = load(slot.movement)
+    room = lookup(starts, movement) - load(slot.position)
+    slowed = slowing_speed(room, lookup(limits, movement) * load(slot.speed_factor), build.deceleration)
+    return where(room >= 0, slowed, FAR_AHEAD)
+
+
+@inline
+def first_movement(tables: Record, track_index: int) -> Vector:
+    """Where all go straight on, it is everybody's on the track."""
+    return convert(pop_column(tables.lanes[track_index].movements)[0] if track_index < tables.lane_count else 0, i32)
 
 
 @inline
@@ -60,7 +64,7 @@ def plan_speeds(state: State, block_index: int, track_index: int, general: bool)
     turning = general and incoming and tables.track_count > tables.lane_count
     stop_line = tables.lanes[track_index].stop_line if incoming else f32(-1)
     build, green, yellow = build_of(state.kinds[0], convert(0, i32)), load(signal.green), load(signal.yellow)
-    movement = convert(pop_column(tables.lanes[track_index].movements)[0] if incoming else 0, i32)
+    movement = first_movement(tables, track_index)
     leader_rear, leader_deceleration = everywhere(FAR_AHEAD), build.deceleration
     leader_speed = leader_braking = everywhere(0)
     for slot in state.slots[block_index, track_index, : deepest_slot(state.lanes[block_index, track_index])]:
@@ -81,7 +85,9 @@ def plan_speeds(state: State, block_index: int, track_index: int, general: bool)
             to_hold = _room_before(lookup(tables.movements.hold, movement) - position, HOLD_MARGIN, braking)
             room = where(load(slot.held) != 0, min(room, to_hold), room)
             behind_last, to_last = _exit_ahead(state, block_index, track_index, slot)
-            slowed = min(max(to_last, 0), _speed_for_limits_ahead(tables.movements, slot, build))
+            for_box = _speed_for_limit(tables.movements.stop_line, tables.movements.crossing_speed, slot, build)
+            for_exit = _speed_for_limit(tables.movements.exit_start, tables.movements.exit_speed, slot, build)
+            slowed = min(max(to_last, 0), min(for_box, for_exit))
             behind, wanted = where(near, min(behind, behind_last), behind), where(near, min(wanted, slowed), wanted)
         # Drivers keep their headway to a vehicle, and one second to a line. Usually that is the same.
         tau = build.tau if general else everywhere(1)

@@ -6,19 +6,30 @@ a second and go straight on, and the compiler drops what only turns and mixed tr
 
 from crosslight.compiled import Record, f32, i32, inline
 from crosslight.sim.accounting import close_tally, open_tally, record_motion, retire
-from crosslight.sim.backlog import admit, next_in_line, release, release_one, speed_factor
+from crosslight.sim.backlog import release, release_one
 from crosslight.sim.driving import (
     braking_distance,
     build_of,
     desired_speed,
     everywhere,
-    safe_speed,
 )
-from crosslight.sim.following import plan_speeds
+from crosslight.sim.entering import enter
+from crosslight.sim.following import first_movement, plan_speeds
 from crosslight.sim.giving_way import give_way
 from crosslight.sim.noise import mix, uniform
-from crosslight.sim.simd import Mask, Vector, convert, from_bits, load, lookup, pop_column, store, to_bits, where
-from crosslight.sim.state import FAR_AHEAD, NOBODY, State, close_gap, copy_vehicles, deepest_slot, update
+from crosslight.sim.simd import (
+    Vector,
+    convert,
+    from_bits,
+    load,
+    lookup,
+    multiply_add,
+    pop_column,
+    store,
+    to_bits,
+    where,
+)
+from crosslight.sim.state import FAR_AHEAD, NEVER, NOBODY, State, close_gap, copy_vehicles, deepest_slot, update
 
 
 @inline
@@ -30,23 +41,24 @@ def _drive(state: State, block_index: int, track_index: int, noise: Vector, gene
     tables, block, track = state.tables[0], state.blocks[block_index], state.lanes[block_index, track_index]
     incoming = not general or track_index < tables.lane_count
     stop_line = tables.lanes[track_index].stop_line if incoming else f32(-1)
-    running, build = load(block.clock.running) != 0, build_of(state.kinds[0], convert(0, i32))
+    beyond = where(load(block.clock.running) != 0, convert(NOBODY, i32), NEVER)  # a vehicle with a greater id moves
+    build, movement = build_of(state.kinds[0], convert(0, i32)), first_movement(tables, track_index)
     last_stops_at = last_rear = everywhere(FAR_AHEAD)
     last_speed, last_deceleration, tally = everywhere(0), build.deceleration, open_tally(block)
     for slot in state.slots[block_index, track_index, : deepest_slot(track)]:
         if general:
-            build = build_of(state.kinds[0], load(slot.kind))
+            build, movement = build_of(state.kinds[0], load(slot.kind)), load(slot.movement)
         wanted, before, ids = load(slot.planned), load(slot.speed), load(slot.id)
-        dawdle = build.sigma * min(wanted, build.acceleration) * uniform(noise, ids)
-        speed = max(wanted - dawdle, min(wanted, before - build.deceleration))
-        position, moved = load(slot.position) + speed, running & (ids != NOBODY)
-        origin = everywhere(0) if incoming else lookup(tables.movements.exit_start, load(slot.movement))
+        dawdled = multiply_add(min(wanted, build.acceleration), uniform(noise, ids, 0 - build.sigma), wanted)
+        speed = max(dawdled, min(wanted, before - build.deceleration))
+        position, moved = load(slot.position) + speed, ids > beyond
+        origin = everywhere(0) if incoming else lookup(tables.movements.exit_start, movement)
         if general:
             update(slot.desired_speed, moved, desired_speed(tables.movements, slot, position, build))
             stops_at = load(slot.position) - origin - build.length + braking_distance(before, build.deceleration)
             last_stops_at = where(moved, stops_at, last_stops_at)
             last_deceleration = where(moved, build.deceleration, last_deceleration)
-        tally = record_motion(tally, slot, moved, position, speed, stop_line)
+        tally = record_motion(tally, slot, moved, movement, position, speed, stop_line)
         last_rear = where(moved, position - origin - build.length, last_rear)
         last_speed = where(moved, speed, last_speed)
     close_tally(block, tally)
@@ -99,48 +111,25 @@ def _leave(state: State, block_index: int, track_index: int, general: bool) -> N
 
 
 @inline
-def _enter(state: State, block_index: int, lane_index: int, waiting: Mask, general: bool) -> None:
-    """Let the first vehicle of the backlog in, at the highest safe speed, if there is room."""
-    layout, lane = state.tables[0].lanes[lane_index], state.lanes[block_index, lane_index]
-    kind, factor = convert(0, i32), everywhere(1)
-    remaining = to_bits(waiting) if general else 0
-    while remaining:
-        column, remaining = pop_column(remaining)
-        arrival, here = next_in_line(state, block_index, lane_index, column), from_bits(1 << column)
-        kind, factor = where(here, arrival.kind, kind), where(here, speed_factor(arrival), factor)
-    build = build_of(state.kinds[0], kind)
-    gap, desired = load(lane.last_rear) - build.gap, min(layout.speed * factor, build.top_speed)
-    room = gap + braking_distance(load(lane.last_speed), max(load(lane.last_deceleration), build.deceleration))
-    speed = min(safe_speed(min(room, layout.stop_line), build.deceleration, build.tau), desired)
-    entering = to_bits(waiting & (gap >= 0))
-    while entering:
-        column, entering = pop_column(entering)
-        slot = admit(state, block_index, lane_index, column, 0.0, speed[column])
-        slot.length[column], slot.desired_speed[column] = build.length[column], desired[column]
-
-
-@inline
 def _move(state: State, block_index: int, general: bool) -> None:
     tables, clock = state.tables[0], state.blocks[block_index].clock
     noise = mix(load(clock.driver_key), load(clock.now))
     turning = general and tables.track_count > tables.lane_count
     for lane_index in range(tables.lane_count if turning else 0):
         give_way(state, block_index, lane_index)
-    for lane_index in range(tables.lane_count):
-        release_one(state, block_index, lane_index)  # early, so that the wait for memory is spent driving
+    release_one(state, block_index)  # early, so that the wait for memory is spent driving
+    for lane_index in range(0 if general else tables.lane_count):
+        plan_speeds(state, block_index, lane_index, general)
     for track_index in range(tables.track_count - 1, -1, -1):  # exit lanes first: they lead
-        plan_speeds(state, block_index, track_index, general)
+        if general:
+            plan_speeds(state, block_index, track_index, general)
         _drive(state, block_index, track_index, noise, general)
         if turning and track_index < tables.lane_count:
             _cross_over(state, block_index, track_index)
-        elif turning:
+        else:
             _leave(state, block_index, track_index, general)
-    for lane_index in range(tables.lane_count):
-        if not turning:
-            _leave(state, block_index, lane_index, general)
-        waiting = release(state, block_index, lane_index)
-        if to_bits(waiting):
-            _enter(state, block_index, lane_index, waiting, general)
+    release(state, block_index)
+    enter(state, block_index, general)
 
 
 @inline

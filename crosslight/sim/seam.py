@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from crosslight.compiled import Record, f32, inline, kernel
 from crosslight.junction import Driver
 from crosslight.sim.accounting import close_second, close_tally, open_second, open_tally, record_motion, retire
-from crosslight.sim.backlog import admit, release, scheduled, speed_factor, vehicle_id
+from crosslight.sim.backlog import admit, entry_limit, release, scheduled, speed_factor, vehicle_id
 from crosslight.sim.signal import set_lights
-from crosslight.sim.simd import WIDTH, convert, from_bits
+from crosslight.sim.simd import WIDTH, convert, from_bits, load
 from crosslight.sim.state import State
 
 # Positions are those of the front bumper, in metres from the start of the vehicle's approach.
@@ -28,8 +28,7 @@ def open_seconds(state: State) -> None:
     for block_index in range(len(state.blocks)):
         set_lights(state.tables[0], state.blocks[block_index])
         open_second(state.blocks[block_index])
-        for lane_index in range(state.lanes.shape[1]):
-            release(state, block_index, lane_index)
+        release(state, block_index)
 
 
 @kernel
@@ -46,7 +45,7 @@ def _describe(state: State, env: int, lane_index: int, serial: int, vehicle: Rec
     vehicle.acceleration, vehicle.deceleration = kinds.acceleration[kind], kinds.deceleration[kind]
     vehicle.length, vehicle.gap, vehicle.tau = kinds.length[kind], kinds.gap[kind], kinds.tau[kind]
     vehicle.sigma, vehicle.top_speed = kinds.sigma[kind], kinds.top_speed[kind]
-    vehicle.desired_speed = min(state.tables[0].lanes[lane_index].speed * vehicle.speed_factor, vehicle.top_speed)
+    vehicle.desired_speed = entry_limit(state.tables[0].lanes[lane_index], vehicle.speed_factor, vehicle.top_speed)
 
 
 @kernel
@@ -97,7 +96,15 @@ def absorb(state: State, env: int, vehicles: NDArray[np.void], left: NDArray[np.
             if found >= 0:
                 _take_build(slot, column, vehicles[found])
                 position, speed = vehicles[found]["position"], vehicles[found]["speed"]
-            tally = record_motion(open_tally(block), slot, only, convert(position, f32), convert(speed, f32), stop_line)
+            tally = record_motion(
+                open_tally(block),
+                slot,
+                only,
+                load(slot.movement),
+                convert(position, f32),
+                convert(speed, f32),
+                stop_line,
+            )
             close_tally(block, tally)
             if served or found < 0:
                 retire(state, block_index, lane_index, place, only, served, True)
@@ -107,5 +114,7 @@ def absorb(state: State, env: int, vehicles: NDArray[np.void], left: NDArray[np.
                 raise RuntimeError("the backend put more vehicles in a lane than fit")
             vehicle = vehicles[found]
             _take_build(
-                admit(state, block_index, lane_index, column, vehicle["position"], vehicle["speed"]), column, vehicle
+                admit(state, block_index, lane_index, column, vehicle["position"], vehicle["speed"], True),
+                column,
+                vehicle,
             )

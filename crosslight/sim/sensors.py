@@ -25,7 +25,7 @@ def _detect(state: State, block_index: int) -> None:
     for index in range(state.lanes.shape[1]):
         seen, deepest = state.seen[block_index, index], deepest_slot(state.lanes[block_index, index])
         for place in range(deepest):
-            copy_vehicles(state.slots[block_index, index, place], seen[place], from_bits(-1), False)
+            copy_vehicles(state.slots[block_index, index, place], seen[place], from_bits(-1), True)
             ids = load(seen[place].id)
             store(seen[place].id, where(uniform(noise, ids) < settings.missed, NOBODY, ids))
         phantom = seen[deepest]

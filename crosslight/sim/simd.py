@@ -58,10 +58,10 @@ def _cast(context: Any, builder: Any, value: Any, source: Any, target: VectorTyp
     return (builder.zext if source == _MASK else builder.sext)(value, wanted)
 
 
-def _call(builder: Any, name: str, result: Any, value: Any) -> Any:
-    element = value.type.element.intrinsic_name
-    signature = ir.FunctionType(result, [value.type])
-    return builder.call(get_or_insert_function(builder.module, signature, f"{name}.v{WIDTH}{element}"), [value])
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    element = values[0].type.element.intrinsic_name
+    signature = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(get_or_insert_function(builder.module, signature, f"{name}.v{WIDTH}{element}"), values)
 
 
 def _define(functions: list[Callable[..., Any]], emit: Callable[..., Any], compares: bool = False) -> None:
@@ -186,6 +186,18 @@ def sqrt(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def multiply_add(_: Any, factor: Any, other: Any, term: Any) -> Any:
+    """`factor * other + term` in one instruction, rounded once on every processor."""
+    kind = _common(factor, other, term)
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vectors = [_cast(context, builder, *pair, kind) for pair in zip(values, signature.args, strict=True)]
+        return _call(builder, "llvm.fma", vectors[0].type, *vectors)
+
+    return kind(factor, other, term), codegen
+
+
+@intrinsic
 def largest(_: Any, vector: Any) -> Any:
     """The largest column of a vector of signed integers."""
 
@@ -225,10 +237,14 @@ def pop_column(_: Any, bits: Any) -> Any:
     return types.UniTuple(types.int64, 2)(types.int64), codegen
 
 
-def _permuted(builder: Any, entries: Any, places: Any) -> Any:
-    """Written element by element, in the form that LLVM turns into one permutation."""
+def _permuted(builder: Any, instruction: str, entries: Any, places: Any) -> Any:
+    function = get_or_insert_function(builder.module, ir.FunctionType(places.type, [places.type] * 2), instruction)
+    return builder.bitcast(builder.call(function, [builder.bitcast(entries, places.type), places]), entries.type)
+
+
+def _picked_one_by_one(builder: Any, entries: Any, places: Any) -> Any:
     result = entries
-    for column in map(ir.IntType(32), range(places.type.count)):
+    for column in map(ir.IntType(32), range(WIDTH)):
         entry = builder.extract_element(entries, builder.extract_element(places, column))
         result = builder.insert_element(result, entry, column)
     return result
@@ -245,19 +261,22 @@ def _permuted_by_halves(builder: Any, entries: Any, places: Any) -> Any:
     for columns in halves:
         some = _shuffled(builder, places, places, columns)
         within = builder.and_(some, some.type([half - 1] * half))
-        low, high = (_permuted(builder, _shuffled(builder, entries, entries, part), within) for part in halves)
+        parts = [_shuffled(builder, entries, entries, part) for part in halves]
+        low, high = (_permuted(builder, "llvm.x86.avx2.permd", part, within) for part in parts)
         results.append(builder.select(builder.icmp_signed("==", some, within), low, high))
     return _shuffled(builder, results[0], results[1], range(WIDTH))
 
 
 @intrinsic
 def lookup(_: Any, table: Any, indices: Any) -> Any:
-    """`table[indices]`, for a table of `WIDTH` entries."""
+    """`table[indices]`, for a table of `WIDTH` entries. LLVM finds the instruction only at times, so it is named."""
 
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         entries = builder.load(_address(context, builder, values[0], table), align=4)
         places = builder.and_(values[1], values[1].type([WIDTH - 1] * WIDTH))
         features = context.codegen().magic_tuple()[2]
-        return (_permuted if "+avx512f" in features else _permuted_by_halves)(builder, entries, places)
+        if "+avx512f" in features:
+            return _permuted(builder, "llvm.x86.avx512.permvar.si.512", entries, places)
+        return (_permuted_by_halves if "+avx2" in features else _picked_one_by_one)(builder, entries, places)
 
     return VectorType(table.dtype)(table, indices), codegen

@@ -22,6 +22,7 @@ NOBODY = -1  # the id in an empty slot
 NEVER = 2**31 - 1  # s
 FAR_AHEAD = 1e6  # m
 HALTING_SPEED = 0.1  # m/s; anything slower is standing
+SCRATCH = "planned"  # a field of this name means nothing between seconds, and is not stored
 
 
 def _vectors(**kinds: Any) -> np.dtype[np.void]:
@@ -56,6 +57,7 @@ LANE = _vectors(
     last_stops_at="f4",  # where that rear would have stopped, had it braked a second ago
     last_speed="f4",
     last_deceleration="f4",
+    planned="f4",  # m/s at which the backlog's first vehicle enters in the current second
 )
 CLOCK = _vectors(
     now="i4",  # s since the episode began
@@ -224,21 +226,22 @@ def has(movements: Vector, movement: Vector) -> Mask:
 @inline
 def deepest_slot(lane: Record) -> int:
     """The last slot that any env of the block uses in this lane."""
-    return largest(load(lane.count))
+    return largest(load(lane.count)) & 0xFFFF  # tells the compiler that it is not negative
 
 
 @inline
 def copy_vehicles(source: Record, target: Record, chosen: Mask, varied: bool) -> None:
+    """Unless vehicles are `varied`, the target must have held one from the same lane before."""
     update(target.id, chosen, load(source.id))
-    update(target.movement, chosen, load(source.movement))
     update(target.position, chosen, load(source.position))
     update(target.speed, chosen, load(source.speed))
-    update(target.length, chosen, load(source.length))
-    update(target.desired_speed, chosen, load(source.desired_speed))
     update(target.delay, chosen, load(source.delay))
     update(target.wait, chosen, load(source.wait))
     update(target.stops, chosen, load(source.stops))
     if varied:
+        update(target.movement, chosen, load(source.movement))
+        update(target.length, chosen, load(source.length))
+        update(target.desired_speed, chosen, load(source.desired_speed))
         update(target.kind, chosen, load(source.kind))
         update(target.speed_factor, chosen, load(source.speed_factor))
 
