@@ -27,7 +27,7 @@ def ours(config):
     return trainer.step, trainer.agent
 
 
-def sb3(config, envs):
+def sb3(config, envs, learning_rate, target_interval):
     """With our discount, return length and batch, normalised rewards, and an update every 4 or 64 decisions."""
     settings = {"observation": "lanes", "demand": config.env.demand, "episode_seconds": EPISODE_SECONDS}
     env = Sb3VecEnv(envs, **settings) if envs > 1 else DummyVecEnv([lambda: gym.make(crosslight.ENV_ID, **settings)])
@@ -35,14 +35,14 @@ def sb3(config, envs):
     model = DQN(
         "MlpPolicy",
         VecNormalize(env, norm_obs=False, gamma=config.agent.gamma),
-        learning_rate=1e-3,
+        learning_rate=learning_rate,
         buffer_size=500_000,
         learning_starts=2000,
         batch_size=config.agent.batch_size,
         gamma=config.agent.gamma,
         n_steps=config.agent.n_step,
         train_freq=period // envs,
-        target_update_interval=200 * period,
+        target_update_interval=target_interval * period,
         exploration_initial_eps=0.05,
         exploration_final_eps=0.05,
         policy_kwargs={"net_arch": [120, 84]},
@@ -53,10 +53,10 @@ def sb3(config, envs):
     return lambda: model.learn(25 * period, reset_num_timesteps=False), policy
 
 
-LEARNERS = {
+LEARNERS = {  # SB3's rates and intervals are the best of a small search on other seeds
     "Crosslight": ours,
-    "SB3, 64 envs": lambda config: sb3(config, 64),
-    "SB3, one env": lambda config: sb3(config, 1),
+    "SB3, 64 envs": lambda config: sb3(config, 64, 1e-3, 20),
+    "SB3, one env": lambda config: sb3(config, 1, 3e-4, 200),
 }
 
 
@@ -65,7 +65,7 @@ def seconds_to_goal(work, agent, validation, limit):
     work()  # loads compiled code
     spent, best = 0.0, float("inf")
     while spent < limit and best > GOAL:
-        start, stint = time.process_time(), min(max((GROWTH - 1) * spent, 0.25), limit - spent)
+        start, stint = time.process_time(), min(max((GROWTH - 1) * spent, 0.1), limit - spent)
         while time.process_time() - start < stint:
             work()
         spent += time.process_time() - start
@@ -75,8 +75,8 @@ def seconds_to_goal(work, agent, validation, limit):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--limit", type=float, default=120, help="seconds for each learner and seed")
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--limit", type=float, default=30, help="seconds for each learner and seed")
     options = parser.parse_args()
     torch.set_num_threads(1)
     times = {name: [] for name in LEARNERS}

@@ -40,6 +40,11 @@ def td_targets(
     return squash(reward + discount * unsquash(judge.gather(1, best).squeeze(1)))
 
 
+def target_interval(updates: int, longest: int) -> int:
+    """Each copy to the target network lets values see one return further, so early copies come more often."""
+    return min(longest, 1 << max(updates // 16, 4).bit_length())
+
+
 def _tensors(arrays: Any, device: torch.device) -> Any:
     return apply(lambda part: torch.as_tensor(part, device=device), arrays)
 
@@ -95,7 +100,7 @@ class Learner:
         self.optimiser.step()
 
         self.updates += 1
-        if self.updates % settings.target_interval == 0:
+        if self.updates % target_interval(self.updates, settings.target_interval) == 0:
             self.target.load_state_dict(self.online.state_dict())
         if self.updates % AVERAGE_EVERY == 0:
             self._average()
