@@ -13,6 +13,7 @@ from crosslight.agents.replay import Sample
 from crosslight.agents.settings import DqnSettings
 from crosslight.envs.nested import apply, select
 from crosslight.envs.traffic import Traffic
+from crosslight.threads import torch_threads
 
 AVERAGE_EVERY = 10  # gradient steps
 
@@ -52,14 +53,17 @@ def _tensors(arrays: Any, device: torch.device) -> Any:
 class Agent(Controller):
     """Takes the phase of the highest value, wherever the signal leaves a choice."""
 
-    def __init__(self, network: nn.Module, observation: Any, decision_interval: int, reward_scale: float) -> None:
+    def __init__(
+        self, network: nn.Module, observation: Any, decision_interval: int, reward_scale: float, threads: int = 1
+    ) -> None:
         self.network, self.observation, self.decision_interval = network, observation, decision_interval
-        self.reward_scale = reward_scale
+        self.reward_scale, self._threads = reward_scale, threads
         self._device = next(network.parameters()).device
 
     @torch.inference_mode()
     def _outputs(self, observation: Any) -> torch.Tensor:
-        return self.network(_tensors(observation, self._device)).cpu()
+        with torch_threads(self._threads):
+            return self.network(_tensors(observation, self._device)).cpu()
 
     def q_values(self, observation: Any) -> NDArray[np.float32]:
         """[env, phase], in the reward's units."""

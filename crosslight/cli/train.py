@@ -1,7 +1,6 @@
 """`crosslight train`"""
 
 import argparse
-import json
 import shlex
 from typing import Any
 
@@ -25,13 +24,11 @@ def register(commands: Any) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    from crosslight.experiments.config import load_config
+    from crosslight.experiments.config import assignments, load_config
     from crosslight.experiments.run import Run
 
     env = given(options, "junction", "demand", "backend")
-    overrides = [
-        f"env.{key}={json.dumps(value, ensure_ascii=False, default=str)}" for key, value in env.items()
-    ] + options.set
+    overrides = assignments({f"env.{key}": value for key, value in env.items()}) + options.set
     overrides += [] if options.seed is None else [f"seed={options.seed}"]
     run = Run(options.out)
     if options.resume and options.config is None:

@@ -73,7 +73,7 @@ class Comparison:
         if isinstance(controller, Controller):
             return lambda _: controller
         if controller == FORESIGHT:
-            plans, _ = foresight.search(self.conditions, *self._episodes(), len(self.junction.phases), progress)
+            plans, _ = foresight.search(self.conditions, *self._episodes(), progress)
             return foresight.per_episode(plans, self.conditions.decision_interval)
         search = TUNED[controller]
         points = tune(search, self.conditions, list(self.demands.values()), self.tuning_seed, progress)

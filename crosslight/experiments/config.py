@@ -1,6 +1,7 @@
 """An experiment's config: read from YAML, overridden from the command line, and checked."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -117,6 +118,11 @@ def anchored(value: Any, folder: Path, key: object = None) -> Any:
 def read_values(path: Path) -> dict[str, Any]:
     values = in_lower_case(read_yaml(path, "env and agent"))
     return {key: anchored(in_lower_case(value), path.parent) for key, value in values.items() if value is not None}
+
+
+def assignments(values: Mapping[str, Any]) -> list[str]:
+    """Values by their dotted keys, as `--set` takes them."""
+    return [f"{key}={json.dumps(value, ensure_ascii=False, default=str)}" for key, value in values.items()]
 
 
 def _override(values: dict[str, Any], assignment: str) -> None:

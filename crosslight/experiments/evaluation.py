@@ -1,6 +1,6 @@
 """Trained agents, baselines and a user's controllers on the same held-out arrivals."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from crosslight.experiments.comparison import BUILT_IN, CONTROLLERS, Comparison,
 from crosslight.experiments.config import films
 from crosslight.experiments.labels import FORESIGHT, REFERENCE, labelled
 from crosslight.experiments.results import Results
-from crosslight.experiments.rollout import Conditions, episodes_for
+from crosslight.experiments.rollout import FROM_RUNS, Conditions, episodes_for
 from crosslight.experiments.run import Run, find_run, refuse_code
 from crosslight.experiments.seeds import MAX_EPISODES, Purpose, seeds_for
 from crosslight.generators import SUITE
@@ -49,33 +49,38 @@ class _Progress(tqdm):
 
 def shared_conditions(runs: list[Run], given: Mapping[str, Any]) -> Conditions:
     """What the user gave; otherwise the runs' junction and sensors, and a decision interval that is no handicap."""
-    envs, settings = [run.config().env for run in runs], dict(given)
-    for name in ("junction", "missed_detections", "false_detections"):
+    own, settings = [Conditions.like(run.config().env) for run in runs], dict(given)
+    for name in FROM_RUNS:
         values = {
-            run.junction() if name == "junction" else getattr(env, name)
-            for run, env in zip(runs, envs, strict=True)
+            run.junction() if name == "junction" else getattr(conditions, name)
+            for run, conditions in zip(runs, own, strict=True)
             if name not in given
         }
         if len(values) > 1:
             raise InputError(f"the runs differ in {name}: choose one with --{name.replace('_', '-')}")
         if values:
             settings.setdefault(name, values.pop())
-    interval = min([Conditions.decision_interval, *(env.decision_interval for env in envs)])
+    interval = min(each.decision_interval for each in own or [Conditions()])
     return with_settings("the evaluation", Conditions, {"decision_interval": interval} | settings)()
 
 
-def with_own(runs: list[Run], demands: Specs, trust_code: bool) -> Specs:
-    """The demand `own` stands for those that the runs were trained on."""
+def replace_own(demands: Specs, own: Callable[[], list[Any]]) -> Specs:
+    """The demand `own` stands for those that runs were trained on."""
     given = [demands] if isinstance(demands, str) else demands
     if not isinstance(given, list | tuple) or OWN not in given:
         return demands
-    if not runs:
-        raise InputError(f"the demand {OWN} is that of a run, and none is named")
-    own = [run.config().env.demand for run in runs]
-    for run, demand in zip(runs, own, strict=True):
-        if not trust_code:
-            refuse_code(run.folder, demand)
-    return [spec for each in given for spec in (own if each == OWN else [each])]
+    return [spec for each in given for spec in (own() if each == OWN else [each])]
+
+
+def with_own(runs: list[Run], demands: Specs, trust_code: bool) -> Specs:
+    def own() -> list[Any]:
+        if not runs:
+            raise InputError(f"the demand {OWN} is that of a run, and none is named")
+        for run in () if trust_code else runs:
+            refuse_code(run.folder, run.config().env.demand)
+        return [run.config().env.demand for run in runs]
+
+    return replace_own(demands, own)
 
 
 def _on_sumo(conditions: Conditions) -> bool:

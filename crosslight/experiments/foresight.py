@@ -18,6 +18,7 @@ from crosslight.envs.traffic import Traffic
 from crosslight.errors import InputError
 from crosslight.experiments.rollout import Conditions, Progress
 from crosslight.generators import Demand
+from crosslight.junction import make_junction
 from crosslight.sim.branching import branch
 
 BEAMS, MOST_BEAMS = 16, 96  # of an episode: for each phase; in all
@@ -59,10 +60,7 @@ def _search(batch: Batch, beams: int) -> tuple[Phases, NDArray[np.float64]]:
     unused = np.broadcast_to(np.arange(beams) > 0, shape).copy()  # until it is a branch, a beam only repeats the first
     while not traffic.ended.all():
         costs = (traffic.field("ledger", "delay") + OUTLOOK / interval * traffic.outputs.delay).reshape(shape)
-        wanted, parents = (
-            traffic.field("signal", "phase").reshape(shape),
-            np.tile(np.arange(beams, dtype=np.int8), (len(costs), 1)),
-        )
+        wanted, parents = traffic.phase.reshape(shape), np.tile(np.arange(beams, dtype=np.int8), (len(costs), 1))
         free = (traffic.action_mask.all(axis=1) & ~traffic.ended).reshape(shape)
         rows, sources, targets, chosen = _branches(
             np.where(unused, np.inf, costs), wanted, free, born + safe_decisions > len(history), phases
@@ -81,12 +79,12 @@ def _search(batch: Batch, beams: int) -> tuple[Phases, NDArray[np.float64]]:
 
 
 def search(
-    conditions: Conditions, demands: Sequence[Demand], seeds: Sequence[int], phases: int, progress: Progress
+    conditions: Conditions, demands: Sequence[Demand], seeds: Sequence[int], progress: Progress
 ) -> tuple[Phases, NDArray[np.float64]]:
     """A plan for each demand and seed, and the delay under it."""
     if not is_emulator(conditions.backend):
         raise InputError("foresight searches copies of the emulator, so it plays on no other backend")
-    beams, found = min(BEAMS * phases, MOST_BEAMS), []
+    beams, found = min(BEAMS * len(make_junction(conditions.junction).phases), MOST_BEAMS), []
     for first in range(0, len(seeds), ENVS // beams):
         chosen = slice(first, first + ENVS // beams)
         with closing(conditions.batch(Controller(), [each for each in demands[chosen] for _ in range(beams)])) as batch:

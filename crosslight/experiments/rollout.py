@@ -13,12 +13,16 @@ from crosslight.agents import Controller
 from crosslight.envs.backends import is_emulator
 from crosslight.envs.batch import Batch, PerEnvDemands
 from crosslight.envs.metrics import episode_metrics, trips
+from crosslight.experiments.config import EnvSettings
+from crosslight.experiments.spreading import spread
 from crosslight.generators import Demand
 from crosslight.generators.demand import HOUR
 from crosslight.junction import Junction
 
 DRAIN_SECONDS = 900
 BATCH = 1024  # episodes played at a time
+WORTH_SPREADING = 8 * HOUR  # of one controller's episodes on SUMO; less is over before other processes have started
+FROM_RUNS = ("junction", "missed_detections", "false_detections")
 
 Metrics = dict[str, NDArray[Any]]
 Progress = Callable[[float], object]  # told of episodes played, in fractions
@@ -35,6 +39,16 @@ class Conditions:
     missed_detections: float = 0
     false_detections: float = 0
 
+    @classmethod
+    def like(cls, env: EnvSettings) -> "Conditions":
+        """A config's junction and sensors, and a decision interval that is no handicap to the baselines."""
+        interval = min(env.decision_interval, cls.decision_interval)
+        return cls(decision_interval=interval, **{name: getattr(env, name) for name in FROM_RUNS})
+
+    def seconds(self, demand: Demand) -> int:
+        """For which vehicles arrive in an episode."""
+        return self.episode_seconds or demand.seconds or HOUR
+
     def batch(self, controller: Controller, demands: Sequence[Demand], keep_trips: bool = False) -> Batch:
         interval = self.decision_interval if controller.decision_interval is None else controller.decision_interval
         return Batch(
@@ -49,11 +63,11 @@ class Conditions:
 
 def episodes_for(usual: int, conditions: Conditions, demands: Iterable[Demand], fewest: int) -> int:
     """Episodes of many hours each say more, so fewer do: together they are at least twice as long as usual ones."""
-    shortest = min(conditions.episode_seconds or each.seconds or HOUR for each in demands)
+    shortest = min(map(conditions.seconds, demands))
     return min(max(-(-2 * usual * HOUR // shortest), fewest), usual)
 
 
-def _play_batch(controller: Controller, batch: Batch, seeds: Sequence[int], progress: Progress) -> Metrics:
+def _play_out(controller: Controller, batch: Batch, seeds: Sequence[int], progress: Progress) -> Metrics:
     traffic = batch.traffic
     batch.reset(seeds)
     controller.reset(traffic)
@@ -73,6 +87,18 @@ def _play_batch(controller: Controller, batch: Batch, seeds: Sequence[int], prog
     return metrics
 
 
+def _play_batch(
+    controller: Controller,
+    conditions: Conditions,
+    demands: Sequence[Demand],
+    seeds: Sequence[int],
+    percentiles: bool,
+    progress: Progress = lambda episodes: None,
+) -> Metrics:
+    with closing(conditions.batch(controller, demands, percentiles)) as batch:
+        return _play_out(controller, batch, seeds, progress)
+
+
 def play(
     controller_for: Callable[[slice], Controller],
     conditions: Conditions,
@@ -84,10 +110,10 @@ def play(
 ) -> Metrics:
     """An episode for each demand and seed. `controller_for` is asked for the controller of each batch of them."""
     size = BATCH if controller_for(slice(0, 1)).batched and is_emulator(conditions.backend) else 1
-    parts = []
-    for start in range(0, len(seeds), size):
-        chosen = slice(start, start + size)
-        controller = controller_for(chosen)
-        with closing(conditions.batch(controller, demands[chosen], percentiles)) as batch:
-            parts.append(_play_batch(controller, batch, seeds[chosen], progress))
+    stretches = [slice(start, start + size) for start in range(0, len(seeds), size)]
+    jobs = [(controller_for(each), conditions, demands[each], seeds[each], percentiles) for each in stretches]
+    if conditions.backend == "sumo" and sum(map(conditions.seconds, demands)) >= WORTH_SPREADING:
+        parts = spread(_play_batch, jobs, progress)
+    else:
+        parts = [_play_batch(*job, progress) for job in jobs]
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -51,7 +51,7 @@ class Trainer:
         network = make_network(settings.network, batch.observation_space, phases, settings.duelling, batch)
         self.learner = Learner(network, settings, choose_device(training.device))
         self._actor, self.agent = (
-            Agent(each, config.env.observation, batch.decision_interval, settings.reward_scale)
+            Agent(each, config.env.observation, batch.decision_interval, settings.reward_scale, training.threads)
             for each in (self.learner.online, self.learner.average)
         )
         batch.reset(seeds_for(Purpose.TRAINING, config.seed, training.num_envs))

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
@@ -44,12 +45,8 @@ class Validation:
             usual = {label(name): in_hours(whole := training_demand(config), env.episode_seconds)}
             episodes *= 1 if usual[label(name)] is whole else HOURS
         demands = make_demands(settings.demands or usual)
-        conditions = Conditions(
-            junction=env.junction,
-            decision_interval=min(env.decision_interval, Conditions.decision_interval),
-            episode_seconds=None if general or settings.demands else env.episode_seconds,
-            missed_detections=env.missed_detections,
-            false_detections=env.false_detections,
+        conditions = replace(
+            Conditions.like(env), episode_seconds=None if general or settings.demands else env.episode_seconds
         )
         seeds = seeds_for(Purpose.VALIDATION, config.seed, episodes)
         self._comparison = Comparison(conditions, demands, seeds, config.seed)

@@ -1,7 +1,6 @@
 """The jobs of a sweep: each config, with each combination of the varied settings, on each seed."""
 
 import itertools
-import json
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crosslight.errors import InputError
-from crosslight.experiments.config import Config, load_config
+from crosslight.experiments.config import Config, assignments, load_config
 from crosslight.experiments.labels import label
 from crosslight.experiments.run import Run
 from crosslight.experiments.weights import trained_steps
@@ -22,16 +21,17 @@ class Job(NamedTuple):
     variant: str  # what the jobs that differ only in their seed are called
     config: Config
     run: Run
+    digest: str  # of the files that its config names
 
     def is_finished(self) -> bool:
-        """Refuses a folder that holds something else, and a config whose files cannot be read."""
-        digest, stored = pack(self.config).digest, self.run.folder / DIGEST_FILE
+        """Refuses a folder that holds something else."""
+        stored = self.run.folder / DIGEST_FILE
         if not self.run.exists():
             if self.run.folder.exists():
                 raise InputError(f"{self.run.folder} is in the way of a run: move it, or choose another --out")
             return False
         self.run.require_same(self.config)
-        if stored.exists() and stored.read_bytes() != digest.encode():
+        if stored.exists() and stored.read_bytes() != self.digest.encode():
             raise InputError(f"code or weights have changed since {self.run.folder} was trained: choose another --out")
         if trained_steps(self.run) < self.config.training.steps:
             raise InputError(f"{self.run.folder} is half trained: finish it with `crosslight train --resume`")
@@ -39,9 +39,8 @@ class Job(NamedTuple):
 
 
 def _shown(value: Any) -> str:
-    return (
-        label(value) if isinstance(value, str | Path) or (isinstance(value, dict) and "name" in value) else str(value)
-    )
+    is_named = isinstance(value, str | Path) or (isinstance(value, dict) and "name" in value)
+    return label(value) if is_named else str(value)
 
 
 def make_grid(
@@ -63,15 +62,12 @@ def make_grid(
     for path, *values in itertools.product(paths, *vary.values()):
         chosen = dict(zip(vary, values, strict=True))
         variant = " ".join([path.stem, *(f"{key.partition('.')[2]}={_shown(value)}" for key, value in chosen.items())])
-        settings = [
-            *fixed,
-            *(f"{key}={json.dumps(value, ensure_ascii=False, default=str)}" for key, value in chosen.items()),
-        ]
+        config = load_config(path, [*fixed, *assignments(chosen)])
+        digest = pack(config).digest  # refuses files that cannot be read
         for seed in seeds:
             name = re.sub(r"[^\w.=+-]+", "_", f"{variant} seed={seed}")
             if name.casefold() in jobs:
                 raise InputError(f"two runs would both be called {name}: rename a file, or drop a repeated value")
-            jobs[name.casefold()] = Job(
-                variant, load_config(path, [*settings, f"seed={seed}"]), Run(folder / "runs" / name)
-            )
+            seeded = Config.parse(config.model_dump() | {"seed": seed})
+            jobs[name.casefold()] = Job(variant, seeded, Run(folder / "runs" / name), digest)
     return list(jobs.values())

@@ -71,9 +71,9 @@ def work(parcel: Parcel) -> Files:
 
 
 def unpack(files: Files, digest: str, config: Config, run: Run) -> None:
-    """The run's folder appears whole, or not at all. `digest` is that of the parcel that was sent."""
+    """The run's folder appears whole, or not at all. `digest` is that of its files when the sweep began."""
     if pack(config).digest != digest:
-        raise InputError("a file that its config names changed while it was being trained")
+        raise InputError("a file that its config names changed during the sweep")
     partial = Run(run.folder.with_name(f".{run.name}.partial"))
     shutil.rmtree(partial.folder, ignore_errors=True)
     partial.folder.mkdir(parents=True)

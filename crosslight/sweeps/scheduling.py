@@ -18,7 +18,7 @@ ATTEMPTS = 3
 
 def train_all(jobs: list[Job], pool: Pool, progress_bar: bool) -> None:
     """A job that fails stops no other. The failures are raised at the end."""
-    queue, running, failures = deque((job, 1) for job in jobs), dict[Future[Files], tuple[Job, int, str]](), []
+    queue, running, failures = deque((job, 1) for job in jobs), dict[Future[Files], tuple[Job, int]](), []
 
     @contextmanager
     def failing_alone(job: Job) -> Iterator[None]:
@@ -33,16 +33,15 @@ def train_all(jobs: list[Job], pool: Pool, progress_bar: bool) -> None:
             while queue and len(running) < pool.size:
                 job, attempt = queue.popleft()
                 with failing_alone(job):
-                    parcel = pack(job.config)
-                    running[pool.submit(parcel)] = job, attempt, parcel.digest
+                    running[pool.submit(pack(job.config))] = job, attempt
             for future in wait(running, 1, FIRST_COMPLETED).done:
-                job, attempt, digest = running.pop(future)
+                job, attempt = running.pop(future)
                 if isinstance(future.exception(), pool.lost) and attempt < ATTEMPTS:
                     tqdm.write(f"{job.run.name} lost its worker, and starts again.", sys.stderr)
                     queue.appendleft((job, attempt + 1))
                     continue
                 with failing_alone(job):
-                    unpack(future.result(), digest, job.config, job.run)
+                    unpack(future.result(), job.digest, job.config, job.run)
                     bar.update()
             bar.update(0)
     if failures:

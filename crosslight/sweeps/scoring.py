@@ -8,7 +8,7 @@ import pandas as pd
 
 from crosslight.errors import whole_number
 from crosslight.experiments.comparison import Comparison, held_out_demands
-from crosslight.experiments.evaluation import OWN, evaluate
+from crosslight.experiments.evaluation import evaluate, replace_own
 from crosslight.experiments.labels import REFERENCE
 from crosslight.experiments.rollout import Conditions
 from crosslight.experiments.seeds import MAX_EPISODES, Purpose, seeds_for
@@ -16,8 +16,6 @@ from crosslight.experiments.statistics import score
 from crosslight.reports.tables import caveats
 from crosslight.sweeps.aggregates import stratified
 from crosslight.sweeps.grid import Job
-
-SHARED = ("junction", "missed_detections", "false_detections")
 
 
 class Summary(NamedTuple):
@@ -32,22 +30,14 @@ class Scorer:
     """Checks its settings when built, before anything is trained. Runs that can share an evaluation do."""
 
     def __init__(self, jobs: list[Job], demands: Any, episodes: int | None) -> None:
-        self._demands = [demands] if isinstance(demands, str) else demands
+        self._demands = demands
         self._episodes = episodes if episodes is None else whole_number("episodes", episodes, 1, MAX_EPISODES)
-        self._groups: dict[tuple[Any, ...], list[Job]] = defaultdict(list)
+        self._groups: dict[tuple[Conditions, str], list[Job]] = defaultdict(list)
         for job in jobs:
-            env = job.config.env
-            interval = min(env.decision_interval, Conditions.decision_interval)
-            own = repr(env.demand) if OWN in self._demands else None
-            self._groups[(*(getattr(env, name) for name in SHARED), interval, own)].append(job)
-        for first, *_ in self._groups.values():
-            env = first.config.env
-            played = (
-                [env.demand if each == OWN else each for each in self._demands] if OWN in self._demands else demands
-            )
-            Comparison(
-                Conditions(**{name: getattr(env, name) for name in SHARED}), held_out_demands(played), [0], 0
-            ).check()
+            conditions, played = Conditions.like(job.config.env), replace_own(demands, [job.config.env.demand].copy)
+            if (key := (conditions, repr(played))) not in self._groups:
+                Comparison(conditions, held_out_demands(played), [0], 0).check()
+            self._groups[key].append(job)
 
     def _runs(self, progress_bar: bool) -> tuple[pd.DataFrame, list[str]]:
         rows, notes = [], []
@@ -62,9 +52,8 @@ class Scorer:
                 rows += [
                     (job.variant, job.config.seed, demand, mean.value, ratio.value) for demand, mean, ratio in found
                 ]
-        return pd.DataFrame(rows, columns=["variant", "seed", "demand", "delay_mean", "ratio"]), list(
-            dict.fromkeys(notes)
-        )
+        columns = ["variant", "seed", "demand", "delay_mean", "ratio"]
+        return pd.DataFrame(rows, columns=columns), list(dict.fromkeys(notes))
 
     def _curves(self, rng: np.random.Generator) -> pd.DataFrame:
         scores = defaultdict(list)
@@ -76,11 +65,8 @@ class Scorer:
         return pd.DataFrame(rows, columns=["variant", "steps", "value", "low", "high"])
 
     def score(self, progress_bar: bool) -> Summary:
-        (runs, notes), rng, rows = (
-            self._runs(progress_bar),
-            np.random.default_rng(seeds_for(Purpose.BOOTSTRAP, 0, 1)),
-            [],
-        )
+        runs, notes = self._runs(progress_bar)
+        rng, rows = np.random.default_rng(seeds_for(Purpose.BOOTSTRAP, 0, 1)), []
         for variant, own in runs.groupby("variant", sort=False):
             ratios = own.pivot(index="seed", columns="demand", values="ratio").to_numpy()
             scores = score(ratios.T, np.ones(ratios.T.shape))

@@ -38,7 +38,7 @@ def test_it_comes_close_to_the_best_of_all_plans_in_a_short_episode():
     conditions, demand = Conditions(episode_seconds=20, decision_interval=4), make_demand("heavy")
     every = np.array([[0] * 2 + [*plan] + [0, 0, 0, 1, 1, 1] for plan in itertools.product((0, 1), repeat=10)], np.int8)
     best = [total_delays(every, conditions, [demand] * len(every), [seed] * len(every)).min() for seed in range(4)]
-    assert foresight.search(conditions, [demand] * 4, range(4), 2, lambda _: None)[1].sum() <= 1.03 * sum(best)
+    assert foresight.search(conditions, [demand] * 4, range(4), lambda _: None)[1].sum() <= 1.03 * sum(best)
 
 
 def test_the_report_labels_it_and_gives_the_share_of_the_gap():
@@ -56,4 +56,4 @@ def test_the_report_labels_it_and_gives_the_share_of_the_gap():
 
 def test_it_plays_only_in_the_emulator():
     with pytest.raises(InputError, match="on no other backend"):
-        foresight.search(Conditions(backend="sumo"), [], [], 2, lambda _: None)
+        foresight.search(Conditions(backend="sumo"), [], [], lambda _: None)

@@ -12,6 +12,7 @@ from crosslight.detectors.imputation.nearest import tai, tnai
 from crosslight.detectors.imputation.ppca import ppca
 from crosslight.detectors.table import Cube, Table, counted
 from crosslight.errors import InputError, look_up
+from crosslight.threads import one_thread
 
 DEFAULT = "boosted"
 METHODS: dict[str, Callable[[Cube], Cube]] = {
@@ -25,6 +26,7 @@ METHODS: dict[str, Callable[[Cube], Cube]] = {
 }
 
 
+@one_thread()
 def fill(values: ArrayLike, method: str = DEFAULT) -> Cube:
     """A copy with an estimate for each NaN. Other values stay as they are, and no estimate is negative.
 

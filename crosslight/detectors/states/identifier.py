@@ -12,6 +12,7 @@ from sklearn.metrics import pairwise_distances_argmin
 from crosslight.detectors.states.relief import relief_weights
 from crosslight.detectors.states.stream import Points, Stream, Summary, cluster, pooled
 from crosslight.errors import InputError, unknown, whole_number
+from crosslight.threads import one_thread
 
 FEATURES = ("flow", "speed", "occupancy")
 NAMES = {
@@ -75,6 +76,7 @@ class StateIdentifier:
         low, high = np.percentile(points, [OUTLIERS, 100 - OUTLIERS], axis=0)
         return low, 1 / np.where(high > low, high - low, np.inf)
 
+    @one_thread()
     def _absorb(self, chunk: Points) -> None:
         """The sample gives every reading of the window the same chance."""
         before = self._seen - len(self._pending)
@@ -101,6 +103,7 @@ class StateIdentifier:
         values = dict(zip(self.features, centres.T, strict=True))
         return values["occupancy"] if "occupancy" in values else values.get("flow", 1) / (values["speed"] + 1e-9)
 
+    @one_thread()
     def refresh(self) -> None:
         """Find the states again now. `classify` does so whenever a tenth of what they rest on is new."""
         if self._seen < FEWEST:

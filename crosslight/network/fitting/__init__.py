@@ -17,7 +17,7 @@ from crosslight.network.fitting.scores import corrected, findings, scores
 from crosslight.network.fitting.shared import Shared
 from crosslight.network.parameters import Parameters, default_parameters
 from crosslight.network.roads import Network
-from crosslight.threads import torch_threads
+from crosslight.threads import one_thread, torch_threads
 
 STEPS = 10  # over the whole day, for what the roads share
 ROAD_STEPS = 7  # over some of its moments, for each of those
@@ -54,7 +54,7 @@ def fit(
     """The last `held_out` days, by default three in ten, are only scored."""
     seen, notes = observe(network, [tables] if isinstance(tables, Table) else tables, stations, held_out)
     steps, start = whole_number("steps", steps, 1, 1000), default_parameters(network)
-    with torch_threads(1):
+    with torch_threads(1), one_thread():
         forecaster = Forecaster(network, seen, start, whole_number("the seed", seed, 0, 2**63), progress_bar)
         shared = Shared(forecaster, start)
         entries = matrix_table(shared, shared.descend(steps))

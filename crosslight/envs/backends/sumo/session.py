@@ -5,9 +5,8 @@ Crosslight, and so starts quickly.
 """
 
 import contextlib
-import sys
 
-with contextlib.redirect_stdout(sys.stderr):  # libsumo prints its warnings
+with contextlib.redirect_stdout(None):  # it warns of any other pyarrow than the one behind its unused Parquet output
     import libsumo
 
 ARRIVED = 3  # libsumo's reason for removing a vehicle
