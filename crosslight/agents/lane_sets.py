@@ -41,17 +41,13 @@ class LaneSets(nn.Module):
         self.width = 2 * batch.observe.cells
         rivals = np.array([np.delete(np.arange(self.phases), phase) for phase in range(self.phases)])
         groups = _groups(batch.traffic.green_lanes, rivals)
-        places = np.argsort(
-            np.c_[np.arange(self.phases), rivals], axis=1
-        )  # of each phase, among keeping and the rivals
+        places = np.c_[np.arange(self.phases), rivals].argsort()  # of each phase, among keeping and the rivals
         kinds = [(turns, arm.speed) for arm in batch.junction.arms for turns in arm.lanes]
         distinct = list(dict.fromkeys(kinds))
         self.register_buffer("groups", torch.tensor(groups).float().flatten(1, 2), persistent=False)
         self.register_buffer("places", torch.tensor(places), persistent=False)
         self.register_buffer("kinds", torch.tensor([distinct.index(each) for each in kinds]), persistent=False)
-        alike = (
-            len(np.unique(batch.traffic.green_lanes, axis=0)) < self.phases
-        )  # then only their numbers tell them apart
+        alike = len(np.unique(batch.traffic.green_lanes, axis=0)) < self.phases  # so numbers must tell them apart
         pairs = np.stack(np.broadcast_arrays(np.arange(self.phases)[:, None], rivals), axis=2)
         self.register_buffer("names", torch.eye(self.phases)[pairs, : self.phases * alike].flatten(2), persistent=False)
         timers = batch.observe.reading_size(batch.junction) - self.lanes * self.width - self.phases

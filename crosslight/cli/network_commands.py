@@ -97,10 +97,8 @@ def simulate(options: argparse.Namespace) -> None:
 
 
 def fit(options: argparse.Namespace) -> None:
-    network, tables = (
-        _network(options, pages.FILES["fit"]),
-        [read_table(path, **table_options(options)) for path in options.tables],
-    )
+    network = _network(options, pages.FILES["fit"])
+    tables = [read_table(path, **table_options(options)) for path in options.tables]
     print(pages.summary(network), *(table.summary() for table in tables), sep="\n", flush=True)
     from crosslight.network import fitting
 

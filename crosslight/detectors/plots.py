@@ -112,10 +112,8 @@ def _scatter(axes: Axes, states: States, x: str, y: str) -> None:
     shown = np.random.default_rng(0).choice(known, min(len(known), MOST_POINTS), replace=False)
     values, centres = {name: cube.ravel()[shown] for name, cube in table.values.items()}, states.model.centres
     if x == "density":
-        values[x], centres = (
-            values["flow"] / np.maximum(values["speed"], 1e-9),
-            centres.assign(density=centres["flow"] / centres["speed"]),
-        )
+        values[x] = values["flow"] / np.maximum(values["speed"], 1e-9)
+        centres = centres.assign(density=centres["flow"] / centres["speed"])
         axes.set_xlim(0, 1.1 * np.nanpercentile(values[x], 99.9) or 1)
     axes.scatter(values[x], values[y], 1.5, np.array(_state_colours(states))[states.codes.ravel()[shown]], linewidths=0)
     axes.scatter(centres[x], centres[y], 30, INK, marker="+")

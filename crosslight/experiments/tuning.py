@@ -31,9 +31,7 @@ class Search:
     propose: Callable[[Junction, Point | None], Iterable[Point]]
     build: Callable[[NDArray[np.float64]], Controller]  # from a point for each env
     describe: Callable[[Point], str]
-    finalists: int | None = (
-        None  # if set, a round's points are screened on a quarter of the episodes, and so many go on
-    )
+    finalists: int | None = None  # if set, so many of a round's points go on after a quarter of the episodes
 
 
 def _timetables(junction: Junction, best: Point | None) -> Iterable[Point]:

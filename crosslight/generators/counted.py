@@ -83,10 +83,8 @@ class Counted(Demand):
                 "the stations have no day in common: name a day with days, to have the others' counts imputed"
             )
         self._training, self._testing = split_days(table, observed.any(axis=2).all(axis=0), usable, days, held_out)
-        self._chosen, self._held = (
-            np.union1d(self._training, self._testing),
-            np.setdiff1d(self._testing, self._training),
-        )
+        self._chosen = np.union1d(self._training, self._testing)
+        self._held = np.setdiff1d(self._testing, self._training)
         self._gaps = float(np.mean(~observed[:, self._chosen][..., self._slots]))
         self._days = self._build()
         self.notes = (self._describe(), *table.notes)

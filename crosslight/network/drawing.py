@@ -16,6 +16,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from crosslight.detectors.table import clock
 from crosslight.network.day import Day
+from crosslight.network.geometry import along
 from crosslight.network.roads import LAST_MAJOR, TYPES, Floats, Indices, Network
 from crosslight.presenting.figures import COLOURS, GREY, INK, WIDTH
 
@@ -44,10 +45,8 @@ def _map(network: Network, order: Indices, widen: Any = 1, **colouring: Any) -> 
     lines, corner, size = _sided(network)
     figure = Figure((WIDTH, WIDTH * np.clip(size[1] / size[0], 0.4, 1.1) + 0.5), layout="constrained")
     widths = (WIDTHS[network["type"]] * widen * np.clip((3000 / len(network)) ** 0.3, 0.4, 2))[order]
-    axes, roads = (
-        figure.subplots(),
-        LineCollection([lines[each] for each in order], linewidths=widths, capstyle="round", **colouring),
-    )
+    axes = figure.subplots()
+    roads = LineCollection([lines[each] for each in order], linewidths=widths, capstyle="round", **colouring)
     axes.add_collection(roads)
     axes.set(xlim=(corner[0], corner[0] + size[0]), ylim=(corner[1], corner[1] + size[1]), aspect="equal")
     axes.set_axis_off()
@@ -63,6 +62,12 @@ def _mark(axes: Axes, points: Floats, labels: Any, colours: Any = INK) -> None:
     halo, size = [withStroke(linewidth=1.5, foreground="white")], 7.5 if len(points) < 40 else 5
     for point, label in list(zip(points, labels, strict=True))[:500]:
         axes.annotate(label, tuple(point), (2, 2), textcoords="offset points", size=size, path_effects=halo, zorder=4)
+
+
+def _places(network: Network, roads: Indices) -> Floats:
+    """Two thirds along each road, which keeps apart a street's two directions, and the roads into one junction."""
+    lines = [network.lines[each] for each in roads]
+    return np.array([along(line, 2 / 3 * np.hypot(*np.diff(line, axis=0).T).sum()) for line in lines])
 
 
 def overview(network: Network, junctions: pd.DataFrame) -> Figure:
@@ -106,7 +111,7 @@ def congestion_map(network: Network, levels: Floats, title: str, ranked: Indices
     )
     axes.set_title(title, loc="left", weight="bold")
     if ranked is not None:
-        _mark(axes, np.array([network.lines[each][-1] for each in ranked]), [str(at + 1) for at in range(len(ranked))])
+        _mark(axes, _places(network, ranked), [str(at + 1) for at in range(len(ranked))])
     return figure
 
 
@@ -120,7 +125,7 @@ def change_map(before: Day, after: Day, marked: Indices) -> Figure:
         network, order, 1 + 2 * np.abs(change) / reach, array=change[order], cmap=shades, clim=(-reach, reach)
     )
     figure.colorbar(roads, location="bottom", shrink=0.45, aspect=40, pad=0.01, label="change in peak congestion")
-    _mark(axes, np.array([network.lines[each].mean(axis=0) for each in marked]), network.roads.index[marked])
+    _mark(axes, _places(network, marked), network.roads.index[marked])
     return figure
 
 

@@ -63,11 +63,9 @@ class Roads:
 
     def __init__(self, network: Network, dtype: torch.dtype = torch.float32) -> None:
         length, (source, target) = np.maximum(network["length"], SHORTEST), network.turns
-        self.dtype, self.into, self.out_of = (
-            dtype,
-            _Pattern(target, source, len(network)),
-            _Pattern(source, target, len(network)),
-        )
+        self.dtype = dtype
+        self.into = _Pattern(target, source, len(network))
+        self.out_of = _Pattern(source, target, len(network))
         self.source, self.target = self.out_of.rows, self.into.rows
         self.types = torch.tensor(network["type"][source]), torch.tensor(network["type"][target])
         self.capacity, self.storage = self.tensor(network.capacity), self.tensor(network.storage)[:, None]

@@ -47,10 +47,8 @@ def turn_between(first: Any, second: Any) -> Any:
 def sampled(lines: list[Points], spacing: float) -> tuple[Points, Any, NDArray[np.intp]]:
     """Points along the lines, no further apart than `spacing`, with their bearings and the line of each."""
     owners = np.repeat(np.arange(len(lines)), [len(line) - 1 for line in lines])
-    starts, steps = (
-        np.concatenate([line[:-1] for line in lines]),
-        np.concatenate([np.diff(line, axis=0) for line in lines]),
-    )
+    starts = np.concatenate([line[:-1] for line in lines])
+    steps = np.concatenate([np.diff(line, axis=0) for line in lines])
     counts = np.ceil(np.hypot(*steps.T) / spacing).astype(int)
     segments = np.repeat(np.arange(len(counts)), counts)
     shares = (np.arange(len(segments)) - (counts.cumsum() - counts)[segments] + 0.5) / counts[segments]

@@ -132,10 +132,8 @@ def write_day(day: Day, folder: Path) -> Path:
 
 def _parameters_figure(fit: "Fit") -> Figure:
     figure = Figure((WIDTH, 3.1), layout="constrained")
-    (left, right), sure = (
-        figure.subplots(1, 2),
-        fit.entries["determined"].to_numpy().reshape(fit.parameters.matrix.shape),
-    )
+    left, right = figure.subplots(1, 2)
+    sure = fit.entries["determined"].to_numpy().reshape(fit.parameters.matrix.shape)
     left.imshow(np.where(sure, fit.parameters.matrix, np.nan), "YlGnBu", vmin=0, vmax=1.8)
     for (row, column), value in np.ndenumerate(fit.parameters.matrix):
         left.text(column, row, f"{value:.2f}" if sure[row, column] else "·", ha="center", va="center", size=6.5)

@@ -80,10 +80,8 @@ def default_parameters(network: Network) -> Parameters:
         starts += ENTERING * network.capacity * (network.dead_starts & (minor == 0))
     leads_nowhere = np.bincount(network.turns.source, minlength=len(network)) == 0
     ending[leads_nowhere | (network.dead_ends & (minor == 0))] = 1
-    local, offsets = (
-        np.ones((len(network), *PROFILE.shape), np.float32),
-        np.zeros((len(network), len(DAYS), 1), np.float32),
-    )
+    local = np.ones((len(network), *PROFILE.shape), np.float32)
+    offsets = np.zeros((len(network), len(DAYS), 1), np.float32)
     return Parameters(
         network.roads.index, length, MATRIX, PROFILE, starts, ending, np.ones(len(network)), local, offsets, offsets + 1
     )
@@ -112,12 +110,10 @@ def read_matrix(path: Path) -> Floats:
     """As `network fit` writes it: a column `from`, and a column for each type. A blank cell keeps its default."""
     roles = read_roles(path, {name: name for name in ("from", *TYPES)}, required=["from"])
     with about(path):
-        rows, matrix = (
-            roles["from"].each(
-                lambda text: look_up("road type", text.lower(), dict(zip(TYPES, range(8), strict=True)))
-            ),
-            MATRIX.copy(),
+        rows = roles["from"].each(
+            lambda text: look_up("road type", text.lower(), dict(zip(TYPES, range(8), strict=True)))
         )
+        matrix = MATRIX.copy()
         for column, name in enumerate(TYPES):
             given = roles.numbers(name, 0.001, 1, blank=True) if name in roles else np.nan
             matrix[rows, column] = np.where(np.isnan(given), matrix[rows, column], given)

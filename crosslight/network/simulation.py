@@ -75,11 +75,9 @@ def simulate(
     """The road-type model. `load` multiplies all trips, and `weights` of the turns replace their roads' capacities."""
     parameters = default_parameters(network) if parameters is None else parameters.on(network)
     parameters = replace(parameters, starts=parameters.starts * number("load", load, 0, 100))
-    roads, kind, (interval, count) = (
-        Roads(network),
-        look_up("day", day, {name: at for at, name in enumerate(DAYS)}),
-        _slots(network, minutes),
-    )
+    roads = Roads(network)
+    kind = look_up("day", day, {name: at for at, name in enumerate(DAYS)})
+    interval, count = _slots(network, minutes)
     shares = roads.shares(
         turn_weights(roads, roads.tensor(parameters.pull)) if weights is None else roads.tensor(weights)
     )

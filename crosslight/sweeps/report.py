@@ -19,10 +19,8 @@ DRAWN = 40  # variants at most
 def _intervals(summary: Summary) -> Figure:
     table = summary.variants.head(DRAWN)
     figure, rows = Figure((WIDTH, 0.8 + 0.32 * len(table)), layout="constrained"), np.arange(len(table))
-    axes, colours = (
-        figure.subplots(),
-        list(itertools.islice(itertools.chain(COLOURS, itertools.repeat(GREY)), len(table))),
-    )
+    axes = figure.subplots()
+    colours = list(itertools.islice(itertools.chain(COLOURS, itertools.repeat(GREY)), len(table)))
     axes.hlines(rows, table["iqm_low"], table["iqm_high"], colors=colours, linewidth=6, alpha=0.45)
     axes.scatter(table["iqm"], rows, s=18, c=colours, zorder=3)
     axes.axvline(1, color=INK, linewidth=0.7, linestyle="--")

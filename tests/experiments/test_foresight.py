@@ -8,7 +8,6 @@ from crosslight.experiments import foresight
 from crosslight.experiments.evaluation import evaluate
 from crosslight.experiments.rollout import Conditions, play
 from crosslight.generators import make_demand
-from crosslight.junction import make_junction
 from crosslight.reports import summary_text
 
 
@@ -28,9 +27,7 @@ def total_delays(plans, conditions, demands, seeds):
 )
 def test_a_plan_played_under_the_signals_rules_has_the_delay_that_the_search_found(junction, demand, seconds):
     conditions, demands = Conditions(junction, episode_seconds=seconds), [make_demand(demand)] * 3
-    plans, delays = foresight.search(
-        conditions, demands, [1, 2, 3], len(make_junction(junction).phases), lambda _: None
-    )
+    plans, delays = foresight.search(conditions, demands, [1, 2, 3], lambda _: None)
     assert total_delays(plans, conditions, demands, [1, 2, 3]) == pytest.approx(delays, rel=1e-6)
 
 

@@ -24,10 +24,8 @@ def _silences(flow: NDArray[np.float64], hour: int) -> Iterator[slice]:
     seen, totals = np.flatnonzero(flow), np.r_[0, flow.cumsum()]
     yield from (slice(seen[0]), slice(seen[-1] + 1, None))
     starts, ends = seen[:-1] + 1, seen[1:]
-    before, after = (
-        totals[starts] - totals[np.maximum(starts - hour, 0)],
-        totals[np.minimum(ends + hour, len(flow))] - totals[ends],
-    )
+    before = totals[starts] - totals[np.maximum(starts - hour, 0)]
+    after = totals[np.minimum(ends + hour, len(flow))] - totals[ends]
     missed = (ends - starts) * np.maximum(np.minimum(before, after) - 3, 0) / hour
     yield from map(slice, starts[missed > SILENCE], ends[missed > SILENCE])
 

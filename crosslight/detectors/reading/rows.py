@@ -129,12 +129,10 @@ def timed_rows(sheet: Sheet, options: TableOptions, note: Note) -> tuple[Sheet, 
         raise _unreadable(clock or stamps)
     if not timed.all():
         note(f"Left out {counted(int((~timed).sum()), 'row')} without a time, from line {stamps.lines[~timed][0]}.")
-        sheet, stamps, clock, written = (
-            sheet.rows(timed),
-            stamps.rows(timed),
-            clock and clock.rows(timed),
-            written[timed],
-        )
+        sheet = sheet.rows(timed)
+        stamps = stamps.rows(timed)
+        clock = clock and clock.rows(timed)
+        written = written[timed]
     times = read_times(stamps, clock, options.date_order, options.timezone, note)
     times = times._replace(ends=times.ends or bool(headings.END.search(plain((clock or stamps).heading))))
     return sheet, When(stamps, clock, used), _past_midnight(times, written) if clock and times.dated else times

@@ -101,10 +101,8 @@ def observe(
 ) -> tuple[Observations, list[str]]:
     if len({table.dated for table in tables}) != 1:
         raise InputError("give one table or more, all with dates or all without")
-    shortest, days = (
-        math.lcm(*(table.interval for table in tables)),
-        np.unique(np.concatenate([each.days for each in tables])),
-    )
+    shortest = math.lcm(*(table.interval for table in tables))
+    days = np.unique(np.concatenate([each.days for each in tables]))
     interval = next((each for each in INTERVALS if each % shortest == 0), None)
     if interval is None:
         raise InputError(

@@ -19,10 +19,8 @@ def fit_per_road(forecaster: Forecaster, start: Parameters, steps: int) -> Param
     pull, level, hours = logs = [
         torch.zeros(shape, requires_grad=True) for shape in (count, (count, 1, 1), start.local.shape)
     ]
-    optimiser, stretches = (
-        torch.optim.Adam(logs, betas=(0.8, 0.98), eps=1e-12),
-        min(forecaster.batch, MOMENTS, len(forecaster.moments)),
-    )
+    optimiser = torch.optim.Adam(logs, betas=(0.8, 0.98), eps=1e-12)
+    stretches = min(forecaster.batch, MOMENTS, len(forecaster.moments))
     for step in forecaster.bar(range(steps), "fitting each road"):
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 + math.cos(math.pi * step / steps)) / 2
         moments = np.array([forecaster.rng.choice(each) for each in np.array_split(forecaster.moments, stretches)])

@@ -78,10 +78,8 @@ class Shared:
         forecaster, logs = self.forecaster, torch.tensor(self.logs)
         by_size = forecaster.moments[np.argsort(forecaster.sizes[forecaster.moments])]
         moments = np.unique(by_size[np.linspace(len(by_size) // 8, len(by_size) - 1, PROBED).astype(int)])
-        base, values = (
-            forecaster.predict(self.model(logs), moments),
-            np.zeros((len(forecaster.targets), len(moments), MINOR + 2)),
-        )
+        base = forecaster.predict(self.model(logs), moments)
+        values = np.zeros((len(forecaster.targets), len(moments), MINOR + 2))
         for column in (*self.on_map, MINOR, MINOR + 1):
             nudged = logs.clone()
             nudged[KNOTS if column > MINOR else column] -= NUDGE

@@ -37,8 +37,6 @@ def draw_chart(surface: pygame.Surface, title: str, lines: Sequence[Sequence[flo
         )
     for line, colour in reversed(list(zip(lines, PANELS, strict=False))):
         if len(line) > 1:
-            x, y = (
-                area.left + np.arange(len(line)) / WINDOW * area.width,
-                area.bottom - np.array(line) / top * area.height,
-            )
+            x = area.left + np.arange(len(line)) / WINDOW * area.width
+            y = area.bottom - np.array(line) / top * area.height
             pygame.draw.aalines(surface, colour, False, np.transpose([x, y]).tolist())
