@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: install demo test test-bounds test-isolated test-release lint benchmarks
+.PHONY: install demo test test-bounds test-isolated test-release lint results benchmarks
 
 install: .venv/installed
 
@@ -42,6 +42,9 @@ lint: .venv/installed-all
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+results: .venv/installed-all
+	$(BIN)/python -m benchmarks.results --out runs/results --page docs
+
 benchmarks: .venv/installed-all
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.footprint
@@ -50,4 +53,4 @@ benchmarks: .venv/installed-all
 	$(BIN)/python -m benchmarks.fidelity
 	tools/isolated $(BIN)/python -m benchmarks.carla
 	$(BIN)/python -m benchmarks.learning
-	$(BIN)/python -m benchmarks.agents
+	$(BIN)/python -m benchmarks.features

@@ -6,7 +6,7 @@ import gymnasium
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # or pygame greets on standard output
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 ENV_ID = "crosslight/Intersection-v0"
 

@@ -1,5 +1,7 @@
+import itertools
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -7,9 +9,11 @@ import pytest
 from crosslight import plugins
 from crosslight.cli import main
 from crosslight.experiments.config import load_config
+from crosslight.experiments.run import find_run
 from crosslight.experiments.training import train
 from crosslight.junction import make_junction
-from tests.helpers import TINY_RUN
+from crosslight.reports.playback import window
+from tests.helpers import TINY_RUN, write_cityflow
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -50,18 +54,43 @@ def test_the_documented_junction_file_loads(tmp_path):
     }
 
 
-def test_the_readmes_commands_run_at_a_small_size(tmp_path, monkeypatch):
+EPISODES = ["--episodes=1", "--episode-seconds=60"]
+TINY = [f"--set={each}" for each in TINY_RUN]
+SMALLER = {  # what is added to a command
+    "train": TINY,
+    "evaluate": EPISODES,
+    "sweep": [*TINY, "--seeds=0", "--episodes=1", "--demand=light"],
+    "play": ["--start=5", "--seconds=2", "--episode-seconds=60"],
+    "detectors benchmark": ["--methods=tnai,lrmc"],
+    "network fit": ["--steps=1"],
+}
+
+
+def commands(page):
+    """Those of `crosslight`, but for CARLA's, which need a server: tests/carla runs the like."""
+    lines = [line for block in blocks(page, "sh") for line in block.replace("\\\n", "").splitlines()]
+    words = [shlex.split(line, comments=True) for line in lines if "carla" not in line]
+    return [arguments for program, *arguments in words if program == "crosslight"]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_a_pages_commands_run_at_a_small_size(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("configs").symlink_to(ROOT / "configs")
-    smaller = {
-        "train": [f"--set={each}" for each in TINY_RUN],
-        "evaluate": ["--episodes=2", "--episode-seconds=100", "--demand=uniform"],
-        "play": ["--out=frame.png", "--overwrite", "--episode-seconds=100"],
-    }
-    lines = [
-        shlex.split(line, comments=True) for block in blocks(ROOT / "README.md", "sh") for line in block.splitlines()
-    ]
-    for program, command, *arguments in lines:
-        assert program == "make" or main([command, *arguments, *smaller[command]]) == 0
-    assert "foresight is a reference" in Path("runs/lanes-report/report.html").read_text(encoding="utf-8")
-    assert Path("frame.png").exists()
+    monkeypatch.setattr(window, "require_display", lambda: None)
+    monkeypatch.setattr(window, "play", lambda recordings, **_: [each.at(5).queue for each in recordings])
+    for folder in ("configs", "examples"):
+        Path(folder).symlink_to(ROOT / folder)
+    write_cityflow(tmp_path)
+    Path("day.csv").write_text("time,approach\n3,north\n20,east\n")
+    Path("mine.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
+    for command, *arguments in commands(page):
+        if command in ("evaluate", "play"):
+            for run in itertools.takewhile(lambda word: word.startswith("runs/"), arguments):
+                if not Path(run).exists():  # another page trains it
+                    shutil.copytree(find_run(f"pretrained:{Path(run).name}").folder, run)
+        if "--resume" in arguments:
+            Path(arguments[-1], "weights.safetensors").unlink()  # as if it had been killed early
+        assert main([command, *arguments, *SMALLER.get(command, SMALLER.get(f"{command} {arguments[0]}", []))]) == 0
+        if "--out" in arguments:
+            out = Path(arguments[arguments.index("--out") + 1])
+            assert out.is_file() or any(out.iterdir())

@@ -55,7 +55,7 @@ def camera_ends_better(suite, camera, counts):
         f"{_verdict(longer, better)}: it has {ratio.value:.3f} ({ratio.low:.3f}-{ratio.high:.3f}) of the best counts "
         "agent's delay.",
         f"It trained for {camera.curve()['seconds'].max() / 60:.0f} minutes and scores {suite.score(camera.name):.3f}. "
-        f"On validation episodes it {passing} the counts agents' final score; they trained for {slowest:.0f} s at most.",
+        f"On validation episodes it {passing} the counts agents' final score. They took {slowest:.0f} s at most.",
     )
 
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 from gymnasium import spaces
 
-from crosslight.agents.dqn import Agent, Learner, squash, td_targets, unsquash
+from crosslight.agents.dqn import Agent, Learner, squash, target_interval, td_targets, unsquash
 from crosslight.agents.networks import Duelling, choose_device, make_network
 from crosslight.agents.replay import Sample
 from crosslight.agents.settings import DqnSettings
@@ -62,3 +62,11 @@ def test_auto_falls_back_to_the_cpu_and_cuda_does_not():
     assert choose_device("auto").type == "cpu"
     with pytest.raises(InputError, match="no CUDA device"):
         choose_device("cuda")
+
+
+def test_target_copies_grow_rarer_up_to_the_setting():
+    copies = [count for count in range(1, 5000) if count % target_interval(count, 200) == 0]
+    assert copies[:3] == [8, 16, 24]
+    assert np.diff(copies).max() == 200
+    assert copies[-5:] == [4000, 4200, 4400, 4600, 4800]
+    assert target_interval(1, 3) == 3

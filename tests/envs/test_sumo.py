@@ -18,11 +18,14 @@ from crosslight.cli import main
 from crosslight.envs.backends.sumo.network import network_xml
 from crosslight.envs.metrics import episode_metrics, trips
 from crosslight.errors import InputError
+from crosslight.experiments import rollout
 from crosslight.experiments.config import load_config
 from crosslight.experiments.evaluation import evaluate
+from crosslight.experiments.spreading import can_travel
 from crosslight.experiments.trainer import Trainer
-from crosslight.generators import VehicleList
-from crosslight.junction import Driver
+from crosslight.experiments.weights import load_agent
+from crosslight.generators import SUITE, VehicleList, make_demand
+from crosslight.junction import CROSS, Driver
 from tests.helpers import JUNCTIONS, PERFECT, finish, started, write_cityflow
 
 sumo = __import__("sumo") if os.environ.get("CI") else pytest.importorskip("sumo")
@@ -173,3 +176,28 @@ def test_training_on_sumo_resumes_with_fresh_episodes():
     first.batch.close(), second.batch.close()
     with pytest.raises(InputError, match="num_envs on this backend"):
         gym.make_vec(ENV_ID, 256, backend="sumo")
+
+
+def test_episodes_on_other_cores_give_the_same_results_and_a_users_code_stays_here(monkeypatch):
+    decisions = []
+
+    def north_south(counts):
+        decisions.append(os.getpid())
+        return 0
+
+    def table():
+        settings = {"backend": "sumo", "episodes": 2, "episode_seconds": 60, "progress_bar": False}
+        return evaluate("pretrained:counts", ["actuated", north_south], ["light"], **settings).table
+
+    here, count = table(), len(decisions)
+    monkeypatch.setattr(rollout, "WORTH_SPREADING", 0)
+    pd.testing.assert_frame_equal(table(), here)
+    assert decisions == [os.getpid()] * 2 * count
+
+
+def test_only_crosslights_own_objects_travel(tmp_path):
+    (tmp_path / "mine.py").write_text("def rates(times):\n    return 100\n")
+    demands = [make_demand(each).on(CROSS) for each in (*SUITE, "mixed", "platoons")]
+    assert can_travel([Actuated(), load_agent("pretrained:camera"), load_agent("pretrained:lanes"), CROSS, demands])
+    assert not can_travel(make_demand(f"{tmp_path}/mine.py:rates"))
+    assert not can_travel(make_demand(lambda times: 100))

@@ -1,20 +1,21 @@
 """What must hold whatever the controller does, checked second by second under seeded random actions."""
 
 import itertools
+import pickle
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from crosslight.agents.baselines import Fixed
+from crosslight.agents.baselines import Actuated, Fixed
 from crosslight.envs.batch import Batch, PerEnvDemands
 from crosslight.envs.metrics import episode_metrics, trips
 from crosslight.generators import Mixed, make_demand
 from crosslight.junction import CROSS
 from crosslight.junction.geometry import course
 from crosslight.junction.moment import GREEN, RED, YELLOW
-from tests.helpers import JUNCTIONS, finish, started
+from tests.helpers import JUNCTIONS, finish, hold, started
 
 ENVS, SECONDS = 18, 500
 
@@ -213,3 +214,28 @@ def test_plain_traffic_is_the_same_beside_a_mixed_fleet():
         batch = started(2, demand=PerEnvDemands(map(make_demand, ["heavy", neighbour])), decision_interval=1)
         results.append({name: values[0] for name, values in finish(batch, Fixed()).items()})
     assert results[0] == results[1]
+
+
+def test_a_lorry_in_another_env_changes_nothing_even_in_mid_episode():
+    """With the first lorry, the whole batch goes over from the kernel's plain path to its general one."""
+    lorries = {"name": "sequence", "durations": [1300, 500], "parts": ["light", {"name": "light", "heavy_share": 0.5}]}
+    results = []
+    for other in ("light", lorries):
+        batch = started(
+            2, demand=PerEnvDemands(map(make_demand, ["heavy", other])), episode_seconds=1800, keep_trips=True
+        )
+        assert not batch.traffic.state.kinds[0]["varied"]
+        finish(batch, Actuated())
+        results.append((trips(batch.traffic.state, 0).tobytes(), batch.traffic.state.kinds[0]["varied"]))
+    assert results[0][0] == results[1][0]
+    assert (results[0][1], results[1][1]) == (0, 1)
+
+
+def test_a_batch_that_has_run_can_be_pickled_and_goes_on_alike():
+    batch = started(3)
+    hold(batch, 1, 50)
+    twin = pickle.loads(pickle.dumps(batch))
+    for each in (batch, twin):
+        hold(each, 0, 50)
+    np.testing.assert_equal(twin.snapshot(), batch.snapshot())
+    np.testing.assert_equal(twin.observe(twin.traffic), batch.observe(batch.traffic))

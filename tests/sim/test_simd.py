@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 
+import llvmlite.binding
 import numba
 import numpy as np
 import pytest
@@ -46,17 +47,25 @@ def test_noise_is_uniform_and_uncorrelated():
     assert np.abs(np.corrcoef(np.hstack([values[1:], values[:-1]]).T) - np.eye(2 * WIDTH)).max() < 0.03
 
 
-@pytest.mark.parametrize("processor", [{}, {"NUMBA_CPU_NAME": "generic"}], ids=["this", "generic"])
-def test_lookup_is_indexing_on_any_processor(processor):
+PROCESSORS = {"this": {}, "generic": {"NUMBA_CPU_NAME": "generic"}}
+if llvmlite.binding.get_host_cpu_features().get("avx2"):
+    PROCESSORS["AVX2"] = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
+
+
+@pytest.mark.parametrize("processor", PROCESSORS.values(), ids=PROCESSORS)
+def test_lookup_is_indexing_and_multiply_add_rounds_once_on_any_processor(processor):
     program = """
 import numba, numpy as np
-from crosslight.sim.simd import load, lookup, store
+from crosslight.sim.simd import load, lookup, multiply_add, store
 rng, out = np.random.default_rng(0), np.empty(16, "f4")
 look = numba.njit(lambda table, places, out: store(out, lookup(table, load(places))))
+rounding = numba.njit(lambda x, out: store(out, multiply_add(load(x), load(x), 0 - load(x) * load(x))))
 for _ in range(20):
     table, places = rng.random(16, "f4"), rng.integers(16, size=16, dtype="i4")
     look(table, places, out)
     print(np.array_equal(out, table[places]))
+    rounding(table, out)
+    print(out.any() and np.array_equal(out, table.astype(float) ** 2 - table * table))
 """
     printed = subprocess.check_output([sys.executable, "-c", program], text=True, env=os.environ | processor)
-    assert printed.split() == ["True"] * 20
+    assert printed.split() == ["True"] * 40
