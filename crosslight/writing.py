@@ -1,7 +1,7 @@
 """Writing files so that nothing is lost: each is whole or absent, and none is replaced unasked."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,6 +23,13 @@ def require_free(folder: Path, names: Iterable[str], overwrite: bool) -> None:
     for name in names:
         if (folder / name).is_dir() or ((folder / name).exists() and not overwrite):
             raise InputError(f"{folder / name} already exists: choose another --out, or pass --overwrite")
+
+
+def require_file(path: Path, endings: Collection[str], overwrite: bool) -> None:
+    """The same for one file, whose format its ending must tell."""
+    if path.suffix.lower() not in endings:
+        raise InputError(f"cannot tell the format of {path}: end it in {', '.join(endings)}")
+    require_free(path.parent, [path.name], overwrite)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import pytest
 import crosslight
 
 LAYERS = [
-    {"errors"},
+    {"errors", "lines", "units", "words"},
     {"compiled", "plugins", "settings", "writing"},
     {"files", "storage", "threads"},
     {"randomness", "junction", "sheets", "presenting"},

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from crosslight.agents.controller import Controller
 from crosslight.envs.traffic import PerEnv, PerLane, Traffic
 from crosslight.errors import InputError, number
-from crosslight.generators.demand import HOUR
 from crosslight.junction.description import FIXED_GREEN
 from crosslight.sim.sensors import COUNT_RANGE
+from crosslight.units import HOUR
 
 
 def _best(values: NDArray[Any], phase: PerEnv) -> PerEnv:

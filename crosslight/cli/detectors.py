@@ -56,11 +56,12 @@ def info(options: argparse.Namespace) -> None:
 def impute(options: argparse.Namespace) -> None:
     from crosslight.detectors import imputation
     from crosslight.errors import InputError
-    from crosslight.presenting.spreadsheets import check_file, write_table
+    from crosslight.presenting.spreadsheets import FORMATS, write_table
+    from crosslight.writing import require_file
 
     if options.out.exists() and any(path.exists() and options.out.samefile(path) for path in options.tables):
         raise InputError(f"{options.out} is the table itself: choose another --out")
-    check_file(options.out, options.overwrite)
+    require_file(options.out, FORMATS, options.overwrite)
     table = _read(options)
     filled = imputation.impute(table, **given(options, "method"))
     write_table(filled.to_frame(), options.out)

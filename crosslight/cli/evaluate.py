@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from crosslight.cli.options import CONDITIONS, add_common, add_conditions, add_names, given
+from crosslight.cli.options import CONDITIONS, add_common, add_conditions, add_names, add_runs, given
 
 
 def register(commands: Any) -> None:
@@ -12,12 +12,7 @@ def register(commands: Any) -> None:
         help="compare agents and baselines",
         description="Play trained agents and baselines on the same held-out arrivals, and write a report.",
     )
-    parser.add_argument(
-        "runs",
-        nargs="*",
-        metavar="RUN",
-        help="folders that `crosslight train` wrote, or pretrained:counts, pretrained:lanes, pretrained:camera",
-    )
+    add_runs(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="the folder for report.html and results.csv")
     add_names(
         parser,

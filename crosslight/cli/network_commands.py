@@ -13,7 +13,6 @@ from crosslight import writing
 from crosslight.cli.options import given
 from crosslight.cli.table_options import table_options
 from crosslight.detectors import read_table
-from crosslight.detectors.table import some
 from crosslight.errors import InputError
 from crosslight.junction.yaml_file import to_yaml
 from crosslight.network import Network, load_network, pages, trips, upstream
@@ -25,6 +24,7 @@ from crosslight.network.routing import Router
 from crosslight.network.states import from_states
 from crosslight.presenting.spreadsheets import write_table
 from crosslight.sheets.times import second_of_day
+from crosslight.words import some
 
 JUNCTION_FILES = ("junction.yaml", "demand.csv")
 

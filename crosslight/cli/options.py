@@ -68,6 +68,11 @@ def add_common(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quiet", action="store_true", help="show no progress bar")
 
 
+def add_runs(parser: argparse.ArgumentParser) -> None:
+    shipped = "pretrained:counts, pretrained:lanes, pretrained:camera"
+    parser.add_argument("runs", nargs="*", metavar="RUN", help=f"folders that `crosslight train` wrote, or {shipped}")
+
+
 def add_episode(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--demand", type=spec, help="a name, a file of counts or arrivals, or file.py:name; default uniform"

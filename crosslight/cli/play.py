@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from crosslight.cli.options import CONDITIONS, add_common, add_conditions, add_episode, add_names, given
+from crosslight.cli.options import CONDITIONS, add_common, add_conditions, add_episode, add_names, add_runs, given
 
 
 def register(commands: Any) -> None:
@@ -14,12 +14,7 @@ def register(commands: Any) -> None:
         help="watch controllers side by side",
         description="Watch up to four controllers on the same arrivals, in a window or written to a file.",
     )
-    parser.add_argument(
-        "runs",
-        nargs="*",
-        metavar="RUN",
-        help="folders that `crosslight train` wrote, or pretrained:counts, pretrained:lanes, pretrained:camera",
-    )
+    add_runs(parser)
     add_names(
         parser, "--controllers", "as for evaluate, or human; default: actuated-tuned, and fixed if there is no run"
     )
@@ -43,13 +38,14 @@ def execute(options: argparse.Namespace) -> None:
     from crosslight.errors import InputError, number
     from crosslight.experiments.watching import HUMAN, WINDOW_SECONDS, recordings
     from crosslight.reports.playback import export, window
+    from crosslight.writing import require_file
 
     if options.out is None:
         window.require_display()
     elif HUMAN in (options.controllers or ()):
         raise InputError("a human needs the window: leave out --out")
     else:
-        export.check_file(options.out, options.overwrite)
+        require_file(options.out, export.FORMATS, options.overwrite)
     settings = given(options, "controllers", "demand", "episode", "seed", "trust_code", *CONDITIONS)
     length = options.seconds or (WINDOW_SECONDS if options.out is None else export.SECONDS)
     settings["seconds"] = (

@@ -14,6 +14,7 @@ from crosslight.detectors.imputation.low_rank import complete, correlations
 from crosslight.detectors.masks import MASKS, hide
 from crosslight.detectors.table import Table
 from crosslight.errors import InputError, look_up, number, whole_number
+from crosslight.threads import one_thread
 
 SHARES = (10, 30, 50, 70)  # %
 CORRELATED_SAMPLES = 500  # at most
@@ -80,6 +81,7 @@ def findings(results: pd.DataFrame) -> list[str]:
     return lines
 
 
+@one_thread()
 def sample_correlations(table: Table) -> tuple[NDArray[np.floating], NDArray[np.intp]]:
     """Between stations' days that are at least half observed, as CLRMC measures them, and each one's station."""
     name = next(iter(table.values))

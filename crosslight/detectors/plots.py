@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 
 from crosslight.detectors.imputation import METHODS
 from crosslight.detectors.states import UNKNOWN, States
-from crosslight.detectors.table import Table, clock, duration
+from crosslight.detectors.table import Table
 from crosslight.presenting.figures import COLOURS, INK, WIDTH, short
+from crosslight.units import HOUR
+from crosslight.words import clock, duration
 
 MOST_LABELS = 40
 MOST_POINTS = 20_000
@@ -33,7 +35,7 @@ def _by_station_and_time(table: Table, values: NDArray[Any], **colouring: Any) -
     named = range(0, stations, -(-stations // MOST_LABELS))
     axes.set_yticks(named, [short(table.stations[each]).replace("\n", " ") for each in named], size=6.5)
     if days == 1:
-        axes.set_xticks(np.arange(9) / 8, [clock(3 * 3600 * each) for each in range(9)])
+        axes.set_xticks(np.arange(9) / 8, [clock(3 * HOUR * each) for each in range(9)])
     else:
         marked = range(0, days, -(-days // 8))
         axes.set_xticks(

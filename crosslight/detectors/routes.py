@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crosslight.detectors.table import Table, some
+from crosslight.detectors.table import Table
 from crosslight.errors import InputError, unknown
 from crosslight.junction.parts import APPROACHES, TURN_NAMES
 from crosslight.sheets.sheet import matching, plain
+from crosslight.words import some
 
 Route = tuple[str, str]  # the approach, and the turn or ""
 

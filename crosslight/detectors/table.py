@@ -9,19 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from crosslight.errors import InputError
-from crosslight.sheets.dates import DAY
+from crosslight.units import DAY
+from crosslight.words import clock, counted, duration, some
 
 Cube = NDArray[np.floating]  # [station, day, slot]; NaN is a gap
 Mask = Any  # an array of booleans; NumPy's types lose track of those in reductions
-
-
-def clock(seconds: int) -> str:
-    minutes, rest = divmod(int(seconds), 60)
-    return "{:02}:{:02}".format(*divmod(minutes, 60)) + (f":{rest:02}" if rest else "")
-
-
-def duration(seconds: int) -> str:
-    return f"{seconds} s" if seconds % 60 else f"{seconds // 60} min"
 
 
 def weekdays(days: NDArray[np.datetime64]) -> NDArray[np.int64]:
@@ -29,12 +21,8 @@ def weekdays(days: NDArray[np.datetime64]) -> NDArray[np.int64]:
     return (days.astype(np.int64) + 3) % 7
 
 
-def some(names: list[str], limit: int = 6) -> str:
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def weekends(days: NDArray[np.datetime64]) -> NDArray[np.bool_]:
+    return weekdays(days) >= 5
 
 
 @dataclass(frozen=True)
@@ -92,8 +80,8 @@ class Table:
             "station": pd.Categorical.from_codes(np.repeat(np.arange(stations), days * slots), pd.Index(self.stations)),
         }
         columns |= {name: cube.ravel() for name, cube in self.values.items()}
-        for index, (name, mask) in enumerate(self.imputed.items()):
-            columns[f"{name}_imputed" if index else "imputed"] = mask.ravel()
+        for name, mask in self.imputed.items():
+            columns["imputed" if name == next(iter(self.values)) else f"{name}_imputed"] = mask.ravel()
         return pd.DataFrame(columns)
 
     def summary(self) -> str:

@@ -14,7 +14,7 @@ from crosslight.envs.rewards import make_reward
 from crosslight.envs.traffic import Traffic
 from crosslight.errors import InputError, number, whole_number
 from crosslight.generators import Demand, make_demand
-from crosslight.generators.demand import HOUR, MAX_SECONDS
+from crosslight.generators.demand import MAX_SECONDS, arrival_seconds
 from crosslight.junction import Junction, make_junction
 from crosslight.randomness import child, derive
 from crosslight.sim.decision import BAD_ACTION, ENDED, NEEDS_ARRIVALS, begin_episodes, close_decisions
@@ -59,7 +59,7 @@ class Batch:
         demands = [fitted[id(each)] for each in demands]
         if episode_seconds is not None:
             episode_seconds = whole_number("episode_seconds", episode_seconds, 1, MAX_SECONDS)
-        self.horizons = np.array([episode_seconds or each.seconds or HOUR for each in demands])
+        self.horizons = np.array([arrival_seconds(each, episode_seconds) for each in demands])
         self._drain = whole_number("drain_seconds", drain_seconds, 0, MAX_SECONDS)
         threads = whole_number("threads", threads, 1, 1024)
         self._feed = Feed(demands, self.junction, threads)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from crosslight.generators.demand import Demand, Keys, realise
 from crosslight.junction import APPROACHES, Junction
 from crosslight.randomness import chances, child
-from crosslight.sim.backlog import schedule
+from crosslight.sim.scheduling import schedule
 from crosslight.sim.simd import WIDTH
 from crosslight.sim.state import State, per_env
 

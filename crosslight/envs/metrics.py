@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.envs.traffic import Traffic
-from crosslight.generators.demand import HOUR
+from crosslight.junction.arrivals import HASTE_STEPS
 from crosslight.junction.tables import MAX_LANES
 from crosslight.sim.simd import WIDTH
 from crosslight.sim.state import NOBODY, State, per_env
+from crosslight.units import HOUR
 
 TRIP = np.dtype(
     [
@@ -69,7 +70,7 @@ def trips(state: State, env: int) -> NDArray[np.void]:
         arrivals, outcomes = (state.schedule[env, lane_index, :arrived], state.outcomes[env, lane_index, :arrived])
         part = np.zeros(arrived, TRIP)
         part["lane"], part["movement"], part["arrival"] = lane_index, arrivals["movement"], arrivals["time"]
-        part["kind"], part["speed_factor"] = arrivals["kind"], 1 + arrivals["haste"] / 1000
+        part["kind"], part["speed_factor"] = arrivals["kind"], 1 + arrivals["haste"] / HASTE_STEPS
         part["served"], part["travel_time"] = outcomes["served"], outcomes["left"] - arrivals["time"]
         slots = on_road[on_road["id"][:, column] % MAX_LANES == lane_index]
         driving, queuing = slots["id"][:, column] // MAX_LANES, np.arange(entered, arrived)

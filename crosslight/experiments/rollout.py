@@ -16,8 +16,10 @@ from crosslight.envs.metrics import episode_metrics, trips
 from crosslight.experiments.config import EnvSettings
 from crosslight.experiments.spreading import spread
 from crosslight.generators import Demand
-from crosslight.generators.demand import HOUR
+from crosslight.generators.demand import arrival_seconds
 from crosslight.junction import Junction
+from crosslight.plugins import split
+from crosslight.units import HOUR
 
 DRAIN_SECONDS = 900
 BATCH = 1024  # episodes played at a time
@@ -46,8 +48,7 @@ class Conditions:
         return cls(decision_interval=interval, **{name: getattr(env, name) for name in FROM_RUNS})
 
     def seconds(self, demand: Demand) -> int:
-        """For which vehicles arrive in an episode."""
-        return self.episode_seconds or demand.seconds or HOUR
+        return arrival_seconds(demand, self.episode_seconds)
 
     def batch(self, controller: Controller, demands: Sequence[Demand], keep_trips: bool = False) -> Batch:
         interval = self.decision_interval if controller.decision_interval is None else controller.decision_interval
@@ -112,7 +113,8 @@ def play(
     size = BATCH if controller_for(slice(0, 1)).batched and is_emulator(conditions.backend) else 1
     stretches = [slice(start, start + size) for start in range(0, len(seeds), size)]
     jobs = [(controller_for(each), conditions, demands[each], seeds[each], percentiles) for each in stretches]
-    if conditions.backend == "sumo" and sum(map(conditions.seconds, demands)) >= WORTH_SPREADING:
+    plain_sumo = split("backend", conditions.backend) == ("sumo", {})  # a setting can name a file to write
+    if plain_sumo and sum(map(conditions.seconds, demands)) >= WORTH_SPREADING:
         parts = spread(_play_batch, jobs, progress)
     else:
         parts = [_play_batch(*job, progress) for job in jobs]

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 import joblib
 
+from crosslight.plugins import is_reference
+
 OURS = {"crosslight", "builtins", "collections", "copyreg", "functools", "pathlib", "numpy", "torch", "gymnasium"}
 
 Result = TypeVar("Result")
@@ -19,11 +21,15 @@ class _OursOnly(pickle.Pickler):
             raise pickle.PicklingError
         return NotImplemented
 
+    def persistent_id(self, value: Any) -> None:
+        if is_reference(value):
+            raise pickle.PicklingError
+
 
 def can_travel(value: object) -> bool:
     try:
         _OursOnly(io.BytesIO()).dump(value)
-    except (pickle.PicklingError, TypeError, AttributeError):
+    except Exception:  # a user's object may refuse in any way
         return False
     return True
 

@@ -30,6 +30,11 @@ def score(delays: Values, reference: Values) -> Values:
         return np.exp(np.nansum(np.log(ratios), axis=0) / counted)
 
 
+def interval(resampled: Values) -> tuple[float, float]:
+    low, high = np.percentile(resampled, [50 - LEVEL / 2, 50 + LEVEL / 2])
+    return float(low), float(high)
+
+
 class Bootstrap:
     """Resamples episodes. Every controller gets the same resamples, which makes the intervals paired.
 
@@ -49,5 +54,4 @@ class Bootstrap:
         usable = samples[1:][np.isfinite(samples[1:])]
         if len(self._weights) < 2 or not len(usable):
             return Estimate(float(samples[0]), np.nan, np.nan)
-        low, high = np.percentile(usable, [50 - LEVEL / 2, 50 + LEVEL / 2])
-        return Estimate(float(samples[0]), float(low), float(high))
+        return Estimate(float(samples[0]), *interval(usable))

@@ -9,7 +9,7 @@ import numpy as np
 from crosslight import writing
 from crosslight.envs.backends.markup import add
 from crosslight.envs.backends.sumo import check_program, require_sumo
-from crosslight.envs.backends.sumo.backend import BASE_TYPE, OPTIONS, routes_xml
+from crosslight.envs.backends.sumo.backend import BASE_TYPE, EMERGENCY, OPTIONS, routes_xml
 from crosslight.envs.backends.sumo.network import entry_lane, network_xml
 from crosslight.envs.batch import MAX_INTERVAL, Batch
 from crosslight.envs.metrics import trips
@@ -40,7 +40,7 @@ def _vehicles(batch: Batch) -> Element:
     junction, kinds, routes = batch.junction, batch.traffic.state.kinds[0], routes_xml(batch.junction)
     for kind in range(kinds["count"]):
         build = {attribute: kinds[name][kind] for attribute, name in _ATTRIBUTES.items()}
-        add(routes, "vType", **BASE_TYPE | {"id": f"kind{kind}"}, **build, emergencyDecel=2 * build["decel"])
+        add(routes, "vType", **BASE_TYPE | {"id": f"kind{kind}"}, **build, emergencyDecel=EMERGENCY * build["decel"])
     lanes = {link.lane: entry_lane(junction, link) for link in junction.links}
     log = trips(batch.traffic.state, 0)
     for number, trip in enumerate(log[log["arrival"].argsort(kind="stable")]):

@@ -17,8 +17,8 @@ from crosslight.experiments.config import Config
 from crosslight.experiments.seeds import Purpose, seeds_for
 from crosslight.generators import Demand, make_demand
 from crosslight.generators.combine import Excerpt
-from crosslight.generators.demand import HOUR
 from crosslight.junction import make_junction
+from crosslight.units import HOUR
 
 # Unless the config or a file says otherwise: long enough to saturate, and short enough to see many demands.
 EPISODE_SECONDS = 1200
@@ -97,10 +97,10 @@ class Trainer:
                 raise InputError("training diverged: lower agent.learning_rate or agent.reward_scale")
 
     def statistics(self) -> dict[str, float]:
-        recent = self.replay.steps.reward[: self.replay.count]
+        rewards = self.replay.steps.reward[: self.replay.count]
         return {
             "loss": self.loss.item(),
-            "reward": float(recent.mean()),
+            "reward": float(rewards.mean()),
             "epsilon": self.epsilon,
             "learning_rate": self.learning_rate,
         }

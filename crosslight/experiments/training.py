@@ -14,9 +14,10 @@ from tqdm import tqdm
 from crosslight import storage
 from crosslight.errors import InputError
 from crosslight.experiments.config import Config
+from crosslight.experiments.curves import Curves
 from crosslight.experiments.run import Run
 from crosslight.experiments.trainer import Trainer
-from crosslight.experiments.validation import Curves, Validation
+from crosslight.experiments.validation import Validation
 from crosslight.experiments.weights import save_agent, start_from, trained_steps
 from crosslight.threads import torch_threads
 

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from crosslight.envs.backends import traits
 from crosslight.errors import InputError
 from crosslight.experiments.comparison import Comparison, held_out_demands
-from crosslight.experiments.evaluation import gather, shared_conditions, with_own
+from crosslight.experiments.entrants import gather, shared_conditions, with_own
 from crosslight.experiments.labels import REFERENCE
 from crosslight.experiments.recording import Human, Recording
 from crosslight.experiments.run import find_run

@@ -30,9 +30,7 @@ def save_agent(run: Run, agent: Agent, batch: Batch, steps: int) -> None:
 
 def trained_steps(run: Run) -> int:
     """How far the run's saved agent got."""
-    if not run.weights_file.exists():
-        return 0
-    return storage.to_json(storage.read_arrays(run.weights_file)["about"])["steps"]
+    return _read(run)[1]["steps"] if run.weights_file.exists() else 0
 
 
 def _read(run: Run) -> tuple[storage.Arrays, dict[str, Any]]:

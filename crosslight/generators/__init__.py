@@ -1,7 +1,5 @@
 """Traffic generators: rates over time become seeded arrivals."""
 
-from pathlib import Path
-
 from crosslight.generators.combine import Sequence, Sum
 from crosslight.generators.demand import Demand
 from crosslight.generators.fleet import Fleet
@@ -25,12 +23,5 @@ __all__ = [
     "Sum",
     "VehicleList",
     "make_demand",
-    "read_arrivals",
     "roads",
 ]
-
-
-def read_arrivals(path: str | Path) -> VehicleList:
-    from crosslight.generators import arrivals_file  # it loads pandas, which the env does without
-
-    return arrivals_file.read_arrivals(path)

@@ -1,12 +1,10 @@
 """Reads an arrivals file: a row per vehicle, with the columns `time`, `approach` and, optionally, `turn`."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 
-from crosslight.detectors.reading.headings import is_known, measured
-from crosslight.detectors.table import some
+from crosslight.detectors.reading.headings import measured
 from crosslight.errors import InputError, look_up, number
 from crosslight.files import about
 from crosslight.generators.demand import MAX_SECONDS
@@ -14,7 +12,7 @@ from crosslight.generators.listed import VehicleList
 from crosslight.junction import APPROACHES, TURNS
 from crosslight.junction.arrivals import ANY_TURN
 from crosslight.junction.parts import TURN_NAMES
-from crosslight.sheets import Column, Sheet, read_numbers, read_sheet
+from crosslight.sheets import Column, Sheet, read_numbers
 from crosslight.sheets.times import has_clock
 
 SECONDS = ("", "s", "sec", "secs", "second", "seconds")
@@ -40,9 +38,6 @@ def lists_arrivals(sheet: Sheet) -> bool:
 def to_vehicles(sheet: Sheet) -> VehicleList:
     headings = _headings(sheet)
     columns = {match[1]: column for match, column in headings}
-    if not {"time", "approach"} <= columns.keys():
-        found = some([repr(each.heading[:30]) for each in sheet.columns])
-        raise InputError(f"found no header with the columns time and approach, only {found}")
     if len(columns) < len(headings):
         raise InputError("the header names a column twice")
     for match, _ in headings:
@@ -61,9 +56,3 @@ def to_vehicles(sheet: Sheet) -> VehicleList:
         with about(f"line {time.lines[row]}"):
             number("the time (s)", float(seconds[row]), 0, MAX_SECONDS - 1)
     return VehicleList(seconds, approaches, turns)
-
-
-def read_arrivals(path: str | Path) -> VehicleList:
-    sheet = read_sheet(Path(path), is_known)
-    with about(path):
-        return to_vehicles(sheet)

@@ -8,10 +8,11 @@ import numpy as np
 
 from crosslight.errors import InputError, number
 from crosslight.files import about, read_json
-from crosslight.generators.demand import HOUR, MAX_SECONDS, Demand
+from crosslight.generators.demand import MAX_SECONDS, Demand
 from crosslight.generators.listed import VehicleList
 from crosslight.junction import APPROACHES, TURNS, Driver, Junction
 from crosslight.junction.cityflow import expecting, movement_between
+from crosslight.units import HOUR
 
 MAX_VEHICLES = 5_000_000
 ENDLESS = 24 * HOUR  # s for which a flow without an end is listed

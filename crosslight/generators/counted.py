@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.detectors.routes import inferred_routes, mapped_routes
-from crosslight.detectors.table import Cube, Table, clock, counted, some
+from crosslight.detectors.table import Cube, Table
 from crosslight.errors import InputError, number
 from crosslight.generators.days import split_days
-from crosslight.generators.demand import HOUR, MAX_RATE, Demand, Times
-from crosslight.junction import APPROACHES, TURNS, Junction, Movement
-from crosslight.junction.arrivals import ANY_TURN, ROUTES, TURN_CODES, no_such_movement
-from crosslight.sheets.dates import DAY
+from crosslight.generators.demand import MAX_RATE, Demand, Times
+from crosslight.junction import APPROACHES, Junction, Movement
+from crosslight.junction.arrivals import ANY_TURN, ROUTES, TURN_CODES, require_routes
 from crosslight.sheets.times import second_of_day
+from crosslight.units import DAY, HOUR
+from crosslight.words import clock, counted, some
 
 LONGEST_GAP = 2 * HOUR
 COVERED = 0.5  # of the window, at every station, for a day to be drawn
@@ -145,11 +146,7 @@ class Counted(Demand):
         return " ".join(sentences)
 
     def on(self, junction: Junction) -> Demand:
-        for route in (ROUTES[code] for code in np.flatnonzero(self._used)):
-            if route not in junction.movements and not (
-                route.turn not in TURNS and any(junction.usual_shares(route.approach))
-            ):
-                raise no_such_movement(route)
+        require_routes(junction, np.flatnonzero(self._used).tolist())
         lacking = [arm.name for arm in junction.arms if arm.lanes and arm.name not in self._counted]
         if lacking and self._uncounted is None:
             raise InputError(

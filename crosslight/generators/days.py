@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.detectors.reading.options import listed
-from crosslight.detectors.table import Mask, Table, weekdays
+from crosslight.detectors.table import Mask, Table, weekdays, weekends
 from crosslight.errors import InputError
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -45,7 +45,7 @@ def _named(table: Table, entries: Any) -> tuple[Mask, bool]:
 def _latest(table: Table, present: Mask) -> Mask:
     """The last fifth of the weekdays, and of the weekend days. It does not depend on the window or on `days`."""
     held = np.zeros(len(present), bool)
-    for group in (weekdays(table.days) < 5, weekdays(table.days) >= 5):
+    for group in (~weekends(table.days), weekends(table.days)):
         if len(days := np.flatnonzero(present & group)) > 1:
             held[days[-max(round(HELD_OUT * len(days)), 1) :]] = True
     if not held.any() and present.sum() > 1:

@@ -12,8 +12,8 @@ from crosslight.errors import InputError, number, unknown
 from crosslight.junction import APPROACHES, TURNS, Junction
 from crosslight.junction.arrivals import ANY_TURN, TURN_CODES, Arrivals
 from crosslight.randomness import chances, child, mix64
+from crosslight.units import HOUR
 
-HOUR = 3600  # s
 MAX_RATE = 50_000  # vehicles per hour on an approach; eight lanes carry under a third of that
 MAX_SECONDS = 31 * 24 * HOUR
 
@@ -80,6 +80,11 @@ class RateFunction(Demand):
 
     def rates(self, times: Times) -> ArrayLike:
         return self.function(times)
+
+
+def arrival_seconds(demand: Demand, episode_seconds: int | None) -> int:
+    """For how long vehicles arrive in an episode."""
+    return episode_seconds or demand.seconds or HOUR
 
 
 def realise(demand: Demand, rng: np.random.Generator, seconds: int) -> Demand:

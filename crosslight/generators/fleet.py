@@ -16,6 +16,7 @@ from crosslight.junction import APPROACHES, TURNS, Driver, Junction, Movement
 from crosslight.junction.arrivals import (
     ANY_TURN,
     HASTE_SHIFT,
+    HASTE_STEPS,
     KIND_BITS,
     KIND_SHIFT,
     TURN_CODES,
@@ -128,6 +129,6 @@ class Fleet(Combination):
             arrivals = arrivals._replace(codes=codes, drivers=tuple(drivers))
         if self.speed_spread:
             normal = np.sqrt(-2 * np.log1p(-draw(_RADIUS))) * np.cos(2 * np.pi * draw(_ANGLE))
-            haste = np.round(1000 * self.speed_spread * normal.clip(-2, 2)).astype(np.int32)
+            haste = np.round(HASTE_STEPS * self.speed_spread * normal.clip(-2, 2)).astype(np.int32)
             arrivals = arrivals._replace(codes=arrivals.codes & (1 << HASTE_SHIFT) - 1 | haste << HASTE_SHIFT)
         return arrivals

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crosslight.errors import InputError, number, unknown, whole_number
-from crosslight.generators.demand import HOUR, MAX_RATE, MAX_SECONDS, Demand, Keys, Times
+from crosslight.generators.demand import MAX_RATE, MAX_SECONDS, Demand, Keys, Times
 from crosslight.junction import APPROACHES, TURNS, Driver, Junction
 from crosslight.junction.arrivals import (
-    ANY_TURN,
     KIND_BITS,
     KIND_SHIFT,
     MAX_KINDS,
@@ -17,9 +16,10 @@ from crosslight.junction.arrivals import (
     ROUTES,
     TURN_CODES,
     Arrivals,
-    no_such_movement,
+    require_routes,
 )
 from crosslight.randomness import chances, child
+from crosslight.units import HOUR
 
 RATE_SLOT = 300  # s over which listed vehicles are averaged into a rate
 
@@ -64,10 +64,7 @@ class VehicleList(Demand):
         self.drivers, self.seconds = tuple(drivers), int(moments.max(initial=0)) + 1
 
     def on(self, junction: Junction) -> Demand:
-        for route in np.flatnonzero(np.bincount(self.codes & ROUTE_BITS)).tolist():
-            open_turn = route % TURN_CODES == ANY_TURN and any(junction.usual_shares(ROUTES[route].approach))
-            if not open_turn and ROUTES[route] not in junction.movements:
-                raise no_such_movement(ROUTES[route])
+        require_routes(junction, np.flatnonzero(np.bincount(self.codes & ROUTE_BITS)).tolist())
         return self
 
     def arrivals(self, keys: Keys, start: int, stop: int, threads: int = 1) -> Arrivals:

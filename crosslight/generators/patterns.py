@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crosslight.errors import number
-from crosslight.generators.demand import HOUR, MAX_SECONDS, Demand, Rate, RateFunction, Times, per_approach
+from crosslight.generators.demand import MAX_SECONDS, Demand, Rate, RateFunction, Times, per_approach
 from crosslight.junction import APPROACHES, Junction, Movement
 from crosslight.junction.arrivals import no_such_movement
+from crosslight.units import HOUR
 
 
 class _Pattern(Demand):

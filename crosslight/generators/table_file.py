@@ -8,13 +8,15 @@ from typing import Any
 from crosslight.detectors.reading import from_sheets
 from crosslight.detectors.reading.headings import is_known
 from crosslight.detectors.reading.options import TableOptions
-from crosslight.errors import unknown
+from crosslight.errors import InputError, unknown
 from crosslight.files import about
 from crosslight.generators.arrivals_file import lists_arrivals, to_vehicles
 from crosslight.generators.counted import Counted
 from crosslight.generators.demand import Demand
 from crosslight.generators.fleet import Fleet
 from crosslight.sheets import read_sheet
+
+ARRIVAL_COLUMNS = 3  # that a list of arrivals usually has at most
 
 
 @functools.lru_cache(maxsize=4)
@@ -26,7 +28,11 @@ def _read(path: Path, version: object, settings_text: str) -> Demand:
     if lists_arrivals(sheet) and not (own or settings.keys() - {"sheet"}):
         with about(path):
             return to_vehicles(sheet)
-    table = from_sheets({path: sheet}, options)
+    try:
+        table = from_sheets({path: sheet}, options)
+    except InputError as error:
+        hint = ". If this is a list of arrivals, it needs the columns time, in seconds from the start, and approach"
+        raise InputError(f"{error}{hint * (len(sheet.columns) <= ARRIVAL_COLUMNS)}") from None
     with about(path):
         return Counted(table, **own)
 

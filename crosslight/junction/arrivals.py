@@ -1,11 +1,13 @@
 """The form in which generators hand vehicles to a simulation."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.errors import InputError
+from crosslight.junction.description import Junction
 from crosslight.junction.parts import APPROACHES, TURNS, Driver, Movement
 
 ANY_TURN = len(TURNS)  # the junction's usual shares decide
@@ -15,10 +17,19 @@ MAX_KINDS = 16
 
 # A vehicle is one integer: its route, its kind, and by how many thousandths it wants to exceed speed limits.
 ROUTE_BITS, KIND_SHIFT, KIND_BITS, HASTE_SHIFT = 0x0F, 4, 0xF0, 8
+HASTE_STEPS = 1000
 
 
 def no_such_movement(movement: Movement) -> InputError:
     return InputError(f"the demand has vehicles for {movement}, which this junction lacks")
+
+
+def require_routes(junction: Junction, codes: Iterable[int]) -> None:
+    """Traffic whose turn is open needs only its approach."""
+    for code in codes:
+        open_turn = code % TURN_CODES == ANY_TURN and any(junction.usual_shares(ROUTES[code].approach))
+        if not open_turn and ROUTES[code] not in junction.movements:
+            raise no_such_movement(ROUTES[code])
 
 
 class Arrivals(NamedTuple):

@@ -14,6 +14,7 @@ from crosslight.compiled import inline, kernel
 from crosslight.junction.description import Junction
 from crosslight.junction.links import Link
 from crosslight.junction.parts import APPROACHES, LANE_WIDTH, TURNS, Movement
+from crosslight.lines import distances
 
 VEHICLE_WIDTH = 1.8  # m
 LATERAL_ACCELERATION = 5.5  # m/s² in a turn, which sets its speed
@@ -58,10 +59,6 @@ def crossing(junction: Junction, link: Link) -> NDArray[np.float64]:
     return start + ahead * np.sin(np.pi / 2 * share) + aside * (1 - np.cos(np.pi / 2 * share))
 
 
-def _along(line: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.r_[0, np.hypot(*np.diff(line, axis=0).T).cumsum()]
-
-
 class Course(NamedTuple):
     """A movement from end to end, in metres from the start of its approach. All its lanes share these."""
 
@@ -76,15 +73,16 @@ class Course(NamedTuple):
 
 def course(junction: Junction, movement: Movement) -> Course:
     arm, exit_arm = junction.arm(movement.approach), junction.arm(movement.exit)
-    box = float(np.mean([_along(crossing(junction, link))[-1] for link in junction.links if link.movement == movement]))
+    box = float(
+        np.mean([distances(crossing(junction, link))[-1] for link in junction.links if link.movement == movement])
+    )
     speed = (arm.speed + exit_arm.speed) / 2
     if movement.turn != "through":
         speed = min(speed, math.sqrt(LATERAL_ACCELERATION * box / (math.pi / 2)))
     waits_inside = movement.turn == junction.far_turn and bool(junction.yields_to[movement])
     hold, exit_start = arm.length + WAITING_DEPTH * waits_inside, arm.length + round(box, 2)
-    return Course(
-        arm.length, hold, exit_start, exit_start + exit_arm.length, arm.speed, round(speed, 2), exit_arm.speed
-    )
+    speed = speed if speed == arm.speed else round(speed, 2)  # one limit from end to end stays exactly that
+    return Course(arm.length, hold, exit_start, exit_start + exit_arm.length, arm.speed, speed, exit_arm.speed)
 
 
 @functools.lru_cache(maxsize=16)
@@ -96,7 +94,7 @@ def paths(junction: Junction) -> Paths:
     for link in junction.links:
         way, box = courses[link.movement], crossing(junction, link)
         start, end = _ends(junction, link, way.stop_line, marks[-1])
-        inside = way.stop_line + _along(box) / _along(box)[-1] * (way.exit_start - way.stop_line)
+        inside = way.stop_line + distances(box) / distances(box)[-1] * (way.exit_start - way.stop_line)
         along, line = np.r_[0, inside, way.exit_start + marks[-1]], np.vstack([start, box, end])
         points[link.lane, TURNS.index(link.movement.turn)] = np.transpose(
             [np.interp(marks, along, axis) for axis in line.T]

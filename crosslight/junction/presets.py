@@ -58,7 +58,7 @@ def make_junction(junction: str | os.PathLike[str] | Junction) -> Junction:
         return junction
     if not names_file(junction, PRESETS):
         return look_up("junction", junction, PRESETS)
-    from crosslight.junction import cityflow, yaml_file  # they load pydantic, which the presets do without
+    from crosslight.junction import cityflow, yaml_file  # they load Numba, which the presets do without
 
     path = Path(junction)
     return cityflow.read_roadnet(path) if path.suffix.lower() == ".json" else yaml_file.read_junction(path)

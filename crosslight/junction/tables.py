@@ -30,7 +30,7 @@ LANE = np.dtype(
         ("exit_track", "i4", (MAX_MOVEMENTS,)),
     ]
 )
-_WHOLE = ("approach", "turn", "conflicts", "yields_to", "phase", "first_lane", "lane_count")
+_WHOLE = ("turn", "conflicts", "yields_to", "phase", "first_lane", "lane_count")
 # For each movement. Its `phase` is the one of the cycle that relieves it when it starves.
 MOVEMENTS = np.dtype(
     [(name, "i4", (MAX_MOVEMENTS,)) for name in _WHOLE] + [(name, "f4", (MAX_MOVEMENTS,)) for name in Course._fields]
@@ -61,10 +61,10 @@ def compile_tables(junction: Junction) -> NDArray[np.void]:
         lanes = [link.lane for link in junction.links if link.movement == movement]
         serving = [phase for phase in junction.cycle if movement in junction.phases[phase].movements]
         relief = min(serving, key=lambda phase: movement in junction.phases[phase].yielding)
-        place = APPROACHES.index(movement.approach), TURNS.index(movement.turn)
+        turn = TURNS.index(movement.turn)
         foes = mask(junction.conflicts[movement]), mask(junction.yields_to[movement])
         for name, value in zip(
-            (*_WHOLE, *Course._fields), (*place, *foes, relief, lanes[0], len(lanes), *way), strict=True
+            (*_WHOLE, *Course._fields), (turn, *foes, relief, lanes[0], len(lanes), *way), strict=True
         ):
             record["movements"][name][index] = value
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosslight.network.roads import Floats, Network
-from crosslight.sheets.dates import DAY, HOUR
+from crosslight.units import DAY, HOUR
 
 AT_CAPACITY, CONGESTED = 0.25, 0.5  # of a road's storage; the first is about what it holds when it flows best
 

@@ -14,11 +14,13 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from PIL import Image, ImageDraw, ImageFont
 
-from crosslight.detectors.table import clock
+from crosslight.lines import distances
 from crosslight.network.day import Day
 from crosslight.network.geometry import along
 from crosslight.network.roads import LAST_MAJOR, TYPES, Floats, Indices, Network
 from crosslight.presenting.figures import COLOURS, GREY, INK, WIDTH
+from crosslight.units import HOUR
+from crosslight.words import clock
 
 CONGESTION = LinearSegmentedColormap.from_list("congestion", ["#d5dbe1", "#4a9fd8", "#f2c230", "#d7301f", "#5c0011"])
 SCALE = PowerNorm(0.6, 0, 1)  # most roads are nearly empty
@@ -67,7 +69,7 @@ def _mark(axes: Axes, points: Floats, labels: Any, colours: Any = INK) -> None:
 def _places(network: Network, roads: Indices) -> Floats:
     """Two thirds along each road, which keeps apart a street's two directions, and the roads into one junction."""
     lines = [network.lines[each] for each in roads]
-    return np.array([along(line, 2 / 3 * np.hypot(*np.diff(line, axis=0).T).sum()) for line in lines])
+    return np.array([along(line, 2 / 3 * distances(line)[-1]) for line in lines])
 
 
 def overview(network: Network, junctions: pd.DataFrame) -> Figure:
@@ -140,13 +142,13 @@ def route_map(network: Network, levels: Floats, title: str, roads: Indices) -> F
 
 def day_chart(day: Day) -> Figure:
     figure, network = Figure((WIDTH, 2.2), layout="constrained"), day.network
-    hours, (left, right) = (np.arange(len(day.flow)) + 0.5) * day.interval / 3600, figure.subplots(1, 2, sharex=True)
+    hours, (left, right) = (np.arange(len(day.flow)) + 0.5) * day.interval / HOUR, figure.subplots(1, 2, sharex=True)
     for kind in np.unique(network["type"]):
         own, colour = network["type"] == kind, TYPE_COLOURS[min(kind, LAST_MAJOR + 2)]
         left.plot(
             hours, np.median(day.flow[:, own] / network["lanes"][own], axis=1), color=colour, label=list(TYPES)[kind]
         )
-    right.fill_between(hours, day.jams.sum(axis=1) * 3600 / day.interval, color="#d7301f", linewidth=0)
+    right.fill_between(hours, day.jams.sum(axis=1) * HOUR / day.interval, color="#d7301f", linewidth=0)
     left.set(ylabel="median flow (veh/h/lane)", xlabel="hour", xticks=range(0, 25, 4), xlim=(0, 24), ylim=0)
     right.set(ylabel="km congested", xlabel="hour", ylim=0)
     figure.legend(loc="outside upper center", ncols=8, fontsize=7)

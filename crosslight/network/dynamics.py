@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from crosslight.network.roads import SHORTEST, Indices, Network
+from crosslight.units import HOUR
 
 STEP = 5  # s
 WAVE_SPEED = 5.0  # m/s, backwards
@@ -118,16 +119,16 @@ class Dynamics:
         return torch.addcmul(load - leaving, wanting, accepted), leaving
 
     def run(self, load: Tensor, hourly_sources: Tensor, seconds: int) -> Span:
-        steps, sources = seconds // STEP, (hourly_sources * (STEP / 3600)).contiguous()
+        steps, sources = seconds // STEP, (hourly_sources * (STEP / HOUR)).contiguous()
         loads, flows = torch.zeros_like(load), torch.zeros_like(load)
         for _ in range(steps):
             load, leaving = self.step(load, sources)
             loads, flows = loads.add_(load), flows.add_(leaving)
-        return Span(load, loads / (steps * self._storage), flows * (3600 / (steps * STEP)))
+        return Span(load, loads / (steps * self._storage), flows * (HOUR / (steps * STEP)))
 
 
 def hourly(knots: Tensor, days: Tensor, seconds: Tensor) -> Tensor:
     """[..., case] from values [..., day, hour] at the full hours, round the clock."""
-    hours, count = seconds / 3600, knots.shape[-1]
+    hours, count = seconds / HOUR, knots.shape[-1]
     before, share = hours.floor().long(), (hours % 1).to(knots.dtype)
     return torch.lerp(knots[..., days, before % count], knots[..., days, (before + 1) % count], share)

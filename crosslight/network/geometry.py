@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crosslight.lines import distances
+
 METRES_PER_DEGREE = 111_195
 REACH = 35.0  # m along a road, at which its direction is taken
 
@@ -24,10 +26,10 @@ class Plane(NamedTuple):
         return offsets * METRES_PER_DEGREE * np.array([math.cos(math.radians(self.lat)), 1])
 
 
-def along(line: Points, distances: Any) -> Points:
+def along(line: Points, metres: Any) -> Points:
     """The points so many metres from a line's start, or its end."""
-    marks = np.r_[0, np.hypot(*np.diff(line, axis=0).T).cumsum()]
-    return np.transpose([np.interp(distances, marks, axis) for axis in line.T])
+    marks = distances(line)
+    return np.transpose([np.interp(metres, marks, axis) for axis in line.T])
 
 
 def heading(steps: Points) -> Any:
@@ -37,11 +39,6 @@ def heading(steps: Points) -> Any:
 def bearing(line: Points) -> float:
     """In which a line sets out."""
     return float(heading(along(line, REACH) - line[0]))
-
-
-def turn_between(first: Any, second: Any) -> Any:
-    """From -180 to 180 degrees; to the right is positive."""
-    return (second - first + 180) % 360 - 180
 
 
 def sampled(lines: list[Points], spacing: float) -> tuple[Points, Any, NDArray[np.intp]]:

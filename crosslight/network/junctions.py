@@ -8,7 +8,8 @@ import pandas as pd
 
 from crosslight.errors import InputError
 from crosslight.junction import APPROACHES
-from crosslight.network.geometry import bearing, turn_between
+from crosslight.lines import turn_between
+from crosslight.network.geometry import bearing
 from crosslight.network.roads import NO_SIGNAL, Indices, Network
 
 SAME_ARM = 30  # degrees between the two directions of one road, at most

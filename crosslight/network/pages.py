@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from crosslight.detectors.table import clock, counted
 from crosslight.network import drawing
 from crosslight.network.day import Day
 from crosslight.network.parameters import DAYS, MODEL_FILE, matrix_frame
@@ -16,6 +15,7 @@ from crosslight.network.roads import TYPES, Floats, Indices, Network
 from crosslight.presenting.figures import COLOURS, WIDTH, style
 from crosslight.presenting.pages import REPORT, Section, write_page
 from crosslight.presenting.spreadsheets import write_table
+from crosslight.words import clock, counted
 
 if TYPE_CHECKING:  # it loads torch
     from crosslight.network.fitting import Fit

@@ -78,8 +78,7 @@ def default_parameters(network: Network) -> Parameters:
     else:
         ending, starts = 1 - np.exp(-length / np.take(TRIP_LENGTHS, minor)), np.take(STARTING, minor) * length / 1000
         starts += ENTERING * network.capacity * (network.dead_starts & (minor == 0))
-    leads_nowhere = np.bincount(network.turns.source, minlength=len(network)) == 0
-    ending[leads_nowhere | (network.dead_ends & (minor == 0))] = 1
+    ending[network.leads_nowhere | (network.dead_ends & (minor == 0))] = 1
     local = np.ones((len(network), *PROFILE.shape), np.float32)
     offsets = np.zeros((len(network), len(DAYS), 1), np.float32)
     return Parameters(

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from crosslight.errors import InputError
-from crosslight.network.geometry import Plane, bearing, turn_between
+from crosslight.lines import turn_between
+from crosslight.network.geometry import Plane, bearing
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -141,6 +142,10 @@ class Network:
         turns, reverses = self._all_turns
         allowed = ~reverses | self.dead_ends[turns.source]
         return Turns(turns.source[allowed], turns.target[allowed])
+
+    @cached_property
+    def leads_nowhere(self) -> NDArray[np.bool_]:
+        return np.bincount(self.turns.source, minlength=len(self)) == 0
 
     @cached_property
     def signal_of(self) -> tuple[Indices, Indices]:

@@ -14,8 +14,8 @@ from crosslight.network.day import Day, Series
 from crosslight.network.dynamics import STEP, Dynamics, Roads, Span, hourly
 from crosslight.network.parameters import DAYS, Parameters, default_parameters
 from crosslight.network.roads import Floats, Network
-from crosslight.sheets.dates import DAY, HOUR
 from crosslight.threads import torch_threads
+from crosslight.units import DAY, HOUR
 
 SOURCE_SECONDS = 300  # for which the sources stay the same
 WARM_UP = HOUR  # before midnight

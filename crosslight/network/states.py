@@ -5,15 +5,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from crosslight.detectors.table import clock
 from crosslight.errors import InputError
 from crosslight.files import about
 from crosslight.network.roads import Floats, Network
 from crosslight.network.stations import NOWHERE, roads_of
 from crosslight.presenting.spreadsheets import as_written
-from crosslight.sheets.dates import DAY
 from crosslight.sheets.roles import read_roles
 from crosslight.sheets.times import read_times
+from crosslight.units import DAY
+from crosslight.words import clock
 
 JAMMED = 0.8  # the congestion of the highest level, in a table without speeds
 

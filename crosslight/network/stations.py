@@ -5,14 +5,15 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
-from crosslight.detectors.table import some
 from crosslight.errors import InputError
 from crosslight.files import about
-from crosslight.network.geometry import sampled, turn_between
+from crosslight.lines import turn_between
+from crosslight.network.geometry import sampled
 from crosslight.network.roads import Floats, Indices, Network
 from crosslight.presenting.spreadsheets import as_written
 from crosslight.sheets.roles import Roles, read_roles
 from crosslight.sheets.sheet import plain
+from crosslight.words import some
 
 HEADINGS = {
     "station": "(station|detector|site|sensor)( id| name)?|id",

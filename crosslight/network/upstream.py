@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from crosslight.detectors.table import clock
 from crosslight.errors import InputError
 from crosslight.junction import TURNS, Arm, Junction, Movement, Phase
 from crosslight.junction.links import find_conflicts, find_links
@@ -15,7 +14,8 @@ from crosslight.junction.presets import ROADS
 from crosslight.network.day import Day
 from crosslight.network.junctions import Site, places, sites
 from crosslight.network.roads import Floats, Indices, Network
-from crosslight.sheets.dates import HOUR
+from crosslight.units import HOUR
+from crosslight.words import clock
 
 ARM_LENGTHS = (150.0, 400.0)  # m; a shorter road would hide its queue from the agent
 

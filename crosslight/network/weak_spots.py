@@ -9,7 +9,7 @@ import pandas as pd
 from crosslight.errors import InputError
 from crosslight.network.day import CONGESTED, Day
 from crosslight.network.roads import Indices, Network
-from crosslight.sheets.dates import HOUR
+from crosslight.units import HOUR
 
 
 def _heads(day: Day, slot: int) -> Indices:
@@ -47,10 +47,9 @@ def changed(network: Network, add_lane: Sequence[str] = (), close: Sequence[str]
     lanes, closed = network["lanes"].copy(), np.zeros(len(network), bool)
     np.add.at(lanes, [network.road(each) for each in add_lane], 1)
     closed[[network.road(each) for each in close]] = True
-    ends_anyway = np.bincount(network.turns.source, minlength=len(network)) == 0
     for _ in range(len(network)):
         exits = np.bincount(network["start"][~closed], minlength=len(network.nodes))
-        if not (stranded := (exits[network["end"]] == 0) & ~ends_anyway & ~closed).any():
+        if not (stranded := (exits[network["end"]] == 0) & ~network.leads_nowhere & ~closed).any():
             break
         closed |= stranded
     if closed.all():

@@ -29,12 +29,6 @@ def to_csv(table: pd.DataFrame, separator: str = ",") -> str:
     return safe.to_csv(index=False, lineterminator="\n", sep=separator)
 
 
-def check_file(path: Path, overwrite: bool) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"cannot tell the format of {path}: end it in {', '.join(FORMATS)}")
-    writing.require_free(path.parent, [path.name], overwrite)
-
-
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """In the format that the name ends in."""
     kind = path.suffix.lower()

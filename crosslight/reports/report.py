@@ -14,12 +14,12 @@ from crosslight.experiments.rollout import DRAIN_SECONDS
 from crosslight.experiments.run import versions
 from crosslight.experiments.statistics import LEVEL, RESAMPLES
 from crosslight.presenting.figures import data_uri, render, style
-from crosslight.presenting.pages import template
-from crosslight.presenting.spreadsheets import to_csv
+from crosslight.presenting.pages import REPORT, template
+from crosslight.presenting.spreadsheets import write_table
 from crosslight.reports import episode, plots, tables
 from crosslight.reports.playback.export import frames, gif
 
-FILES = ("results.csv", "summary.csv", "report.html")
+FILES = ("results.csv", "summary.csv", REPORT)
 SHOWN_SECONDS = 360  # of one episode
 CLIP_SECONDS, CLIP_SPEED, CLIP_RATE, CLIP_SIDE = 50, 5, 10, 340  # s of traffic; × real time; frames a second; pixels
 DETAILS = {  # metric: heading, digits
@@ -90,8 +90,7 @@ def write_report(results: Results, folder: str | Path, *, overwrite: bool = Fals
     """Returns the path of the HTML report."""
     check_folder(folder, overwrite)
     folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    writing.write_text(folder / "results.csv", to_csv(results.table.round(4)))
-    writing.write_text(folder / "summary.csv", to_csv(tables.summary_table(results).round(4)))
-    writing.write_text(folder / "report.html", _page(results))
-    return folder / "report.html"
+    write_table(results.table.round(4), folder / "results.csv")
+    write_table(tables.summary_table(results).round(4), folder / "summary.csv")
+    writing.write_text(folder / REPORT, _page(results))
+    return folder / REPORT

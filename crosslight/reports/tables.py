@@ -18,7 +18,7 @@ def interval(estimate: Estimate, digits: int) -> str:
 
 
 def verdict(results: Results, controller: str) -> str:
-    """A difference is claimed only if its interval excludes none."""
+    """A difference is claimed only if its interval excludes 1."""
     score, reference = results.score(controller), results.reference
     if not math.isfinite(score.value):
         return f"{controller} has no score: there was no delay to compare."

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from crosslight.errors import InputError
 from crosslight.sheets.column import Column
+from crosslight.units import DAY, HOUR
 
 EPOCH = datetime.date(1970, 1, 1)
 ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
 NUMERIC = re.compile(r"(?:[a-z]+\W+)?(\d{1,4})[-./ ]+(\d{1,2})[-./ ]+(\d{1,4})\.?(?:\W+[a-z]+\W*)?")
-HOUR, DAY = 3600, 86_400
 
 
 def _day(text: str, order: str) -> int:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from crosslight.errors import InputError
 from crosslight.sheets.column import Column, is_value
-from crosslight.sheets.dates import DAY, HOUR, NUMERIC, read_dates
+from crosslight.sheets.dates import NUMERIC, read_dates
+from crosslight.units import DAY, HOUR
 
 _CLOCK = re.compile(
     r"(?<![\d:.])(?P<hour>\d{1,2})"

@@ -17,6 +17,16 @@ def _copy_fields(words: Words, first: int, stop: int, source: int, target: int) 
         words[target // WIDTH, field, target % WIDTH] = words[source // WIDTH, field, source % WIDTH]
 
 
+@inline
+def _copy_backlogs(state: State, source: int, target: int) -> None:
+    """The target's ring may have lost the vehicles that it has let in, and that still wait in the source."""
+    for lane_index in range(state.tables[0].lane_count):
+        first = state.lanes[source // WIDTH, lane_index].entered[source % WIDTH]
+        for serial in range(first, state.lanes[target // WIDTH, lane_index].entered[target % WIDTH]):
+            place = serial & (state.schedule.shape[2] - 1)
+            state.schedule[target, lane_index, place] = state.schedule[source, lane_index, place]
+
+
 @kernel
 def _copy(
     state: State,
@@ -32,6 +42,7 @@ def _copy(
     per_slot = per_track // state.slots.shape[2]
     for index in range(len(sources)):
         source, target = sources[index], targets[index]
+        _copy_backlogs(state, source, target)
         for track in range(tracks):
             used = max(
                 state.lanes[source // WIDTH, track].count[source % WIDTH],
@@ -39,10 +50,8 @@ def _copy(
             )
             _copy_fields(slots, track * per_track, track * per_track + used * per_slot, source, target)
         _copy_fields(lanes, 0, lanes.shape[1], source, target)
-        for field in range(_WIDE):
-            wide[target // WIDTH, field * WIDTH + target % WIDTH] = wide[
-                source // WIDTH, field * WIDTH + source % WIDTH
-            ]
+        for first in range(0, _WIDE * WIDTH, WIDTH):
+            wide[target // WIDTH, first + target % WIDTH] = wide[source // WIDTH, first + source % WIDTH]
         _copy_fields(blocks, 2 * _WIDE, blocks.shape[1], source, target)
 
 

@@ -51,6 +51,13 @@ def _speed_for_limit(starts: NDArray[np.float32], limits: NDArray[np.float32], s
 
 
 @inline
+def approach_of(tables: Record, track_index: int, general: bool) -> tuple[bool, float]:
+    """Whether a track is an incoming lane, and its stop line. On an exit lane, everybody is past that."""
+    incoming = not general or track_index < tables.lane_count
+    return incoming, tables.lanes[track_index].stop_line if incoming else f32(-1)
+
+
+@inline
 def first_movement(tables: Record, track_index: int) -> Vector:
     """Where all go straight on, it is everybody's on the track."""
     return convert(pop_column(tables.lanes[track_index].movements)[0] if track_index < tables.lane_count else 0, i32)
@@ -60,9 +67,8 @@ def first_movement(tables: Record, track_index: int) -> Vector:
 def plan_speeds(state: State, block_index: int, track_index: int, general: bool) -> None:
     """Each driver reacts to where its leader is before anybody has moved."""
     tables, signal = state.tables[0], state.blocks[block_index].signal
-    incoming = not general or track_index < tables.lane_count
+    incoming, stop_line = approach_of(tables, track_index, general)
     turning = general and incoming and tables.track_count > tables.lane_count
-    stop_line = tables.lanes[track_index].stop_line if incoming else f32(-1)
     build, green, yellow = build_of(state.kinds[0], convert(0, i32)), load(signal.green), load(signal.yellow)
     movement = first_movement(tables, track_index)
     leader_rear, leader_deceleration = everywhere(FAR_AHEAD), build.deceleration

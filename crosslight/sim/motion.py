@@ -4,7 +4,7 @@
 a second and go straight on, and the compiler drops what only turns and mixed traffic need.
 """
 
-from crosslight.compiled import Record, f32, i32, inline
+from crosslight.compiled import Record, i32, inline
 from crosslight.sim.accounting import close_tally, open_tally, record_motion, retire
 from crosslight.sim.backlog import release, release_one
 from crosslight.sim.driving import (
@@ -14,7 +14,7 @@ from crosslight.sim.driving import (
     everywhere,
 )
 from crosslight.sim.entering import enter
-from crosslight.sim.following import first_movement, plan_speeds
+from crosslight.sim.following import approach_of, first_movement, plan_speeds
 from crosslight.sim.giving_way import give_way
 from crosslight.sim.noise import mix, uniform
 from crosslight.sim.simd import (
@@ -39,8 +39,7 @@ def _drive(state: State, block_index: int, track_index: int, noise: Vector, gene
     Planning is a loop of its own because the processor overlaps more turns of two short loops than of one long one.
     """
     tables, block, track = state.tables[0], state.blocks[block_index], state.lanes[block_index, track_index]
-    incoming = not general or track_index < tables.lane_count
-    stop_line = tables.lanes[track_index].stop_line if incoming else f32(-1)
+    incoming, stop_line = approach_of(tables, track_index, general)
     beyond = where(load(block.clock.running) != 0, convert(NOBODY, i32), NEVER)  # a vehicle with a greater id moves
     build, movement = build_of(state.kinds[0], convert(0, i32)), first_movement(tables, track_index)
     last_stops_at = last_rear = everywhere(FAR_AHEAD)

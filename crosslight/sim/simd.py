@@ -103,12 +103,12 @@ def _pick(symbol: str) -> Callable[..., Any]:
 
 
 _define([operator.add, operator.iadd], _instruction("add", "fadd"))
-_define([operator.sub, operator.isub], _instruction("sub", "fsub"))
-_define([operator.mul, operator.imul], _instruction("mul", "fmul"))
+_define([operator.sub], _instruction("sub", "fsub"))
+_define([operator.mul], _instruction("mul", "fmul"))
 _define([operator.truediv], _instruction("", "fdiv"))
-_define([operator.and_, operator.iand], _instruction("and_"))
+_define([operator.and_], _instruction("and_"))
 _define([operator.or_, operator.ior], _instruction("or_"))
-_define([operator.xor, operator.ixor], _instruction("xor"))
+_define([operator.xor], _instruction("xor"))
 _define([operator.lshift], _instruction("shl"))
 _define([operator.rshift], _instruction("lshr"))  # fills with zeros, whatever the sign
 _define([min], _pick("<"))

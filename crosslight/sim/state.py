@@ -225,7 +225,7 @@ def has(movements: Vector, movement: Vector) -> Mask:
 
 @inline
 def deepest_slot(lane: Record) -> int:
-    """The last slot that any env of the block uses in this lane."""
+    """How many slots of this lane the block's fullest env uses."""
     return largest(load(lane.count)) & 0xFFFF  # tells the compiler that it is not negative
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from crosslight.experiments.statistics import LEVEL, RESAMPLES, Estimate, Values
+from crosslight.experiments.statistics import RESAMPLES, Estimate, Values, interval
 
 
 def interquartile_mean(values: Values) -> Values:
@@ -18,5 +18,5 @@ def stratified(values: Values, rng: np.random.Generator) -> Estimate:
     if not demands:
         return Estimate(np.nan, np.nan, np.nan)
     resampled = interquartile_mean(values[rng.integers(seeds, size=(RESAMPLES, seeds, demands)), np.arange(demands)])
-    low, high = np.percentile(resampled, [50 - LEVEL / 2, 50 + LEVEL / 2]) if seeds > 1 else (np.nan, np.nan)
-    return Estimate(float(interquartile_mean(values)), float(low), float(high))
+    low, high = interval(resampled) if seeds > 1 else (np.nan, np.nan)
+    return Estimate(float(interquartile_mean(values)), low, high)

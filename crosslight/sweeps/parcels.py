@@ -58,6 +58,13 @@ def pack(config: Config) -> Parcel:
     return Parcel(crosslight.__version__, values, files, digest.hexdigest())
 
 
+def pack_unchanged(config: Config, digest: str) -> Parcel:
+    """`digest` is that of the config's files when the sweep began."""
+    if (parcel := pack(config)).digest != digest:
+        raise InputError("a file that its config names changed during the sweep")
+    return parcel
+
+
 def work(parcel: Parcel) -> Files:
     """On a worker: train, and return the run but for the files that name paths."""
     if parcel.version != crosslight.__version__:
@@ -71,9 +78,8 @@ def work(parcel: Parcel) -> Files:
 
 
 def unpack(files: Files, digest: str, config: Config, run: Run) -> None:
-    """The run's folder appears whole, or not at all. `digest` is that of its files when the sweep began."""
-    if pack(config).digest != digest:
-        raise InputError("a file that its config names changed during the sweep")
+    """The run's folder appears whole, or not at all."""
+    pack_unchanged(config, digest)
     partial = Run(run.folder.with_name(f".{run.name}.partial"))
     shutil.rmtree(partial.folder, ignore_errors=True)
     partial.folder.mkdir(parents=True)

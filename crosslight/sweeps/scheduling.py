@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from crosslight.errors import InputError
 from crosslight.sweeps.grid import Job
-from crosslight.sweeps.parcels import Files, pack, unpack
+from crosslight.sweeps.parcels import Files, pack_unchanged, unpack
 from crosslight.sweeps.pools import Pool
 
 ATTEMPTS = 3
@@ -33,7 +33,7 @@ def train_all(jobs: list[Job], pool: Pool, progress_bar: bool) -> None:
             while queue and len(running) < pool.size:
                 job, attempt = queue.popleft()
                 with failing_alone(job):
-                    running[pool.submit(pack(job.config))] = job, attempt
+                    running[pool.submit(pack_unchanged(job.config, job.digest))] = job, attempt
             for future in wait(running, 1, FIRST_COMPLETED).done:
                 job, attempt = running.pop(future)
                 if isinstance(future.exception(), pool.lost) and attempt < ATTEMPTS:

@@ -8,7 +8,8 @@ import pandas as pd
 
 from crosslight.errors import whole_number
 from crosslight.experiments.comparison import Comparison, held_out_demands
-from crosslight.experiments.evaluation import evaluate, replace_own
+from crosslight.experiments.entrants import replace_own
+from crosslight.experiments.evaluation import evaluate
 from crosslight.experiments.labels import REFERENCE
 from crosslight.experiments.rollout import Conditions
 from crosslight.experiments.seeds import MAX_EPISODES, Purpose, seeds_for

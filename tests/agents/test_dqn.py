@@ -67,6 +67,5 @@ def test_auto_falls_back_to_the_cpu_and_cuda_does_not():
 def test_target_copies_grow_rarer_up_to_the_setting():
     copies = [count for count in range(1, 5000) if count % target_interval(count, 200) == 0]
     assert copies[:3] == [8, 16, 24]
-    assert np.diff(copies).max() == 200
-    assert copies[-5:] == [4000, 4200, 4400, 4600, 4800]
+    assert [count for count in copies if count > 2000] == list(range(2200, 5000, 200))
     assert target_interval(1, 3) == 3

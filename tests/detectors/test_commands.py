@@ -58,3 +58,9 @@ def test_states_names_the_rush_hours_queues(table, tmp_path, capsys):
     pd.read_csv(table).iloc[:, :3].to_csv(table, index=False)
     assert main(["detectors", "states", table, "--out", str(tmp_path / "t")]) == 2
     assert "need speed or occupancy" in capsys.readouterr().err
+
+
+def test_a_mark_stays_with_its_measure_through_a_file(tmp_path):
+    counts(2).assign(speed_imputed=True).to_csv(tmp_path / "first.csv", index=False)
+    read_table(tmp_path / "first.csv").to_frame().to_csv(tmp_path / "second.csv", index=False)
+    assert list(read_table(tmp_path / "second.csv").imputed) == ["speed"]

@@ -13,6 +13,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from crosslight import ENV_ID
+from crosslight.agents import Policy
 from crosslight.agents.baselines import Actuated, Fixed
 from crosslight.cli import main
 from crosslight.envs.backends.sumo.network import network_xml
@@ -200,4 +201,5 @@ def test_only_crosslights_own_objects_travel(tmp_path):
     demands = [make_demand(each).on(CROSS) for each in (*SUITE, "mixed", "platoons")]
     assert can_travel([Actuated(), load_agent("pretrained:camera"), load_agent("pretrained:lanes"), CROSS, demands])
     assert not can_travel(make_demand(f"{tmp_path}/mine.py:rates"))
+    assert not can_travel(Policy(np.argmax, "mine.py:look"))
     assert not can_travel(make_demand(lambda times: 100))

@@ -3,12 +3,14 @@ import itertools
 import numpy as np
 import pytest
 
+from crosslight.envs.batch import Batch
 from crosslight.errors import InputError
 from crosslight.experiments import foresight
 from crosslight.experiments.evaluation import evaluate
 from crosslight.experiments.rollout import Conditions, play
 from crosslight.generators import make_demand
 from crosslight.reports import summary_text
+from crosslight.sim.branching import branch
 
 
 def total_delays(plans, conditions, demands, seeds):
@@ -54,3 +56,15 @@ def test_the_report_labels_it_and_gives_the_share_of_the_gap():
 def test_it_plays_only_in_the_emulator():
     with pytest.raises(InputError, match="on no other backend"):
         foresight.search(Conditions(backend="sumo"), [], [], lambda _: None)
+
+
+def test_a_branch_gets_back_the_waiting_vehicles_that_its_ring_had_dropped():
+    fleet = {"name": "constant", "rate": {"north": 1500}, "speed_spread": 0.2}
+    batch = Batch(2, demand=fleet, episode_seconds=3600)
+    batch.reset([7, 7])
+    for _ in range(700):  # past the second window of arrivals; only env 0 is held at red
+        batch.advance(np.array([1, 0]))
+    branch(batch.traffic.state, np.array([0]), np.array([1]))
+    for _ in range(500):
+        batch.advance(np.array([0, 0]))
+    assert batch.traffic.delay_mean[0] == batch.traffic.delay_mean[1]

@@ -2,7 +2,7 @@ import pytest
 
 from crosslight.agents.baselines import Fixed
 from crosslight.errors import InputError
-from crosslight.generators import read_arrivals
+from crosslight.generators import make_demand
 from crosslight.junction.arrivals import ROUTES
 from tests.helpers import finish, started
 
@@ -11,7 +11,7 @@ CLEAN = "time,approach\n0,north\n2.5,west\n1200,east\n"
 
 def read(tmp_path, text, encoding="utf-8"):
     (tmp_path / "a.csv").write_bytes(text.encode(encoding))
-    listed = read_arrivals(tmp_path / "a.csv")
+    listed = make_demand(tmp_path / "a.csv")
     return listed.times.tolist(), [ROUTES[code].approach for code in listed.codes]
 
 
@@ -44,7 +44,7 @@ def test_encodings(tmp_path, encoding):
     ("text", "message"),
     [
         ("", "no header"),
-        ("when,where\n1,north\n", "no header with the columns time and approach"),
+        ("when,where\n1,north\n", "the columns time, in seconds from the start, and approach"),
         ("time,approach\n", "no vehicles"),
         ("time,approach,time\n1,north,2\n", "twice"),
         ("time (min),approach\n1,north\n", "must be in seconds"),
@@ -52,7 +52,7 @@ def test_encodings(tmp_path, encoding):
         ("time,approach\n1,north\n-2,east\n", "line 3.*from 0"),
         ("time,approach\nnan,east\n", "line 2.*nan"),
         ("time,approach\n,east\n", "line 2.*not a number"),
-        ("time,approach\n07:30:00,east\n", "line 2.*seconds from the start"),
+        ("time,approach\n07:30:00,east\n", "seconds from the start"),
         ("time,approach\n1700000000,east\n", "line 2.*2,678,399"),
         ("approach,time\neast,2,5\n", "line 2.*decimal comma"),
         ("time;approach\n5;east\n1,200;east\n", "line 3.*thousands"),

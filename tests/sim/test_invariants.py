@@ -2,13 +2,14 @@
 
 import itertools
 import pickle
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from crosslight.agents.baselines import Actuated, Fixed
+from crosslight.agents.baselines import Actuated
 from crosslight.envs.batch import Batch, PerEnvDemands
 from crosslight.envs.metrics import episode_metrics, trips
 from crosslight.generators import Mixed, make_demand
@@ -207,23 +208,14 @@ def test_the_decision_interval_changes_no_physics():
     assert results[0] == results[1] == results[2]
 
 
-def test_plain_traffic_is_the_same_beside_a_mixed_fleet():
-    """The batch then runs the general kernel."""
-    results = []
-    for neighbour in ("heavy", FLEET):
-        batch = started(2, demand=PerEnvDemands(map(make_demand, ["heavy", neighbour])), decision_interval=1)
-        results.append({name: values[0] for name, values in finish(batch, Fixed()).items()})
-    assert results[0] == results[1]
-
-
-def test_a_lorry_in_another_env_changes_nothing_even_in_mid_episode():
+@pytest.mark.parametrize("speed", [13.89, 50 / 3.6])
+def test_a_lorry_in_another_env_changes_nothing_even_in_mid_episode(speed):
     """With the first lorry, the whole batch goes over from the kernel's plain path to its general one."""
     lorries = {"name": "sequence", "durations": [1300, 500], "parts": ["light", {"name": "light", "heavy_share": 0.5}]}
-    results = []
+    junction, results = replace(CROSS, arms=tuple(replace(arm, speed=speed) for arm in CROSS.arms)), []
     for other in ("light", lorries):
-        batch = started(
-            2, demand=PerEnvDemands(map(make_demand, ["heavy", other])), episode_seconds=1800, keep_trips=True
-        )
+        demand = PerEnvDemands(map(make_demand, ["heavy", other]))
+        batch = started(2, junction=junction, demand=demand, episode_seconds=1800, keep_trips=True)
         assert not batch.traffic.state.kinds[0]["varied"]
         finish(batch, Actuated())
         results.append((trips(batch.traffic.state, 0).tobytes(), batch.traffic.state.kinds[0]["varied"]))

@@ -71,6 +71,16 @@ def test_a_parcel_needs_nothing_from_the_senders_disk(tiny_run, tmp_path):
         work(parcel._replace(version="0.0.1"))
 
 
+def test_a_file_that_changed_since_the_sweep_began_is_not_sent(tmp_path):
+    (file := tmp_path / "mine.py").write_text("def reward(traffic): return -traffic.delay")
+    config = load_config(None, [f"env.reward={file}:reward"])
+    digest = parcels.pack(config).digest
+    assert parcels.pack_unchanged(config, digest).digest == digest
+    file.write_text("def reward(traffic): return traffic.delay")
+    with pytest.raises(InputError, match="changed during the sweep"):
+        parcels.pack_unchanged(config, digest)
+
+
 def test_a_job_that_fails_costs_no_other(tmp_path):
     (tmp_path / "c.yaml").write_text("seed: 0")
     with pytest.raises(InputError, match=r"1 of 2 runs failed.*c_network=absent_seed=0: unknown network"):

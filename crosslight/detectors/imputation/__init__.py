@@ -10,9 +10,10 @@ from crosslight.detectors.imputation.boosted import boosted
 from crosslight.detectors.imputation.low_rank import clrmc, ensemble, lrmc
 from crosslight.detectors.imputation.nearest import tai, tnai
 from crosslight.detectors.imputation.ppca import ppca
-from crosslight.detectors.table import Cube, Table, counted
+from crosslight.detectors.table import Cube, Table
 from crosslight.errors import InputError, look_up
 from crosslight.threads import one_thread
+from crosslight.words import counted
 
 DEFAULT = "boosted"
 METHODS: dict[str, Callable[[Cube], Cube]] = {

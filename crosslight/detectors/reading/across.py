@@ -9,9 +9,9 @@ from crosslight.detectors.reading.options import TableOptions
 from crosslight.detectors.reading.rows import Note
 from crosslight.errors import InputError
 from crosslight.sheets import Column
-from crosslight.sheets.dates import DAY
 from crosslight.sheets.sheet import plain
 from crosslight.sheets.times import Times, clock_column, has_clock, has_date, read_times
+from crosslight.units import DAY
 
 FEWEST_SLOTS = 6
 _NUMBERED = re.compile(r"(?i)([a-z]{1,8}[ _]?)?\d{1,4}")

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from crosslight.detectors.reading.stuck import find_stuck
-from crosslight.detectors.table import Cube, Mask, Table, counted, some
+from crosslight.detectors.table import Cube, Mask, Table
 from crosslight.errors import InputError
+from crosslight.words import counted, some
 
 SENTINELS = (255, 999, 9999, 2**15 - 1, 2**16 - 1, 99_999, 999_999)  # which loggers write for "no reading"
 FAR_ABOVE = 4  # times a station's 90th percentile, for such a number; any other needs the cube of that

@@ -10,9 +10,10 @@ from crosslight.detectors.reading.options import TableOptions
 from crosslight.detectors.reading.readings import Readings
 from crosslight.detectors.reading.repeats import how_to_settle, mean_by_cell, settled
 from crosslight.detectors.reading.slots import Whole, find_slots
-from crosslight.detectors.table import Cube, Table, duration
+from crosslight.detectors.table import Cube, Table
 from crosslight.errors import InputError, require_memory
-from crosslight.sheets.dates import DAY, HOUR
+from crosslight.units import DAY, HOUR
+from crosslight.words import duration
 
 MAX_SLOTS = 100_000_000  # over all stations and days
 SILENCE = 25  # vehicles that should have come, at the rate of the hours before and after, in an outage

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from crosslight.sheets.sheet import plain
+from crosslight.units import HOUR
 
 
 def _words(alternatives: str) -> re.Pattern[str]:
@@ -86,7 +87,7 @@ def is_total(name: str) -> bool:
 def period(text: str) -> int | None:
     """The seconds that a flow is said to be counted over."""
     if _PER_HOUR.search(plain(text)):
-        return 3600
+        return HOUR
     match = _PER_MINUTES.search(plain(text))
     return None if match is None else 60 * int(match[1] or 1) or None
 

@@ -17,12 +17,12 @@ from crosslight.detectors.reading.series import (
     with_unheaded,
 )
 from crosslight.detectors.reading.stations import SEPARATOR, find_station, station_names
-from crosslight.detectors.table import some
 from crosslight.errors import InputError
 from crosslight.presenting.spreadsheets import as_written
 from crosslight.sheets import Column, Sheet
 from crosslight.sheets.sheet import plain
 from crosslight.sheets.times import Times
+from crosslight.words import some
 
 
 def _lists_vehicles(columns: list[Column], times: Times, series: Series, options: TableOptions) -> bool:

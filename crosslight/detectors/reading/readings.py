@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crosslight.detectors.table import clock
 from crosslight.errors import InputError
 from crosslight.sheets import Column
+from crosslight.words import clock
 
 
 class Readings(NamedTuple):

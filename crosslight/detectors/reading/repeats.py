@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from crosslight.detectors.reading.readings import Readings
 from crosslight.detectors.reading.slots import Whole
-from crosslight.detectors.table import counted, some
 from crosslight.errors import InputError
-from crosslight.sheets.dates import DAY, HOUR
+from crosslight.units import DAY, HOUR
+from crosslight.words import counted, some
 
 CLOCK_CHANGE_MONTHS = (3, 4, 9, 10, 11)
 

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from crosslight.detectors.reading import headings
 from crosslight.detectors.reading.options import TableOptions
-from crosslight.detectors.table import counted, some
 from crosslight.errors import InputError
 from crosslight.sheets import Column, Sheet
 from crosslight.sheets.column import is_number, is_value, joined
-from crosslight.sheets.dates import DAY, HOUR
 from crosslight.sheets.sheet import matching, plain
 from crosslight.sheets.times import Times, has_clock, has_date, read_times
+from crosslight.units import DAY, HOUR
+from crosslight.words import counted, some
 
 Note = Callable[[str], None]
 

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from crosslight.detectors.reading import headings
 from crosslight.detectors.reading.options import TableOptions
 from crosslight.detectors.routes import route_in
-from crosslight.detectors.table import some
 from crosslight.errors import InputError
 from crosslight.sheets import Column, Sheet, read_numbers
 from crosslight.sheets.column import is_number
 from crosslight.sheets.sheet import plain
+from crosslight.units import HOUR
+from crosslight.words import some
 
 Series = dict[str, dict[str, list[Column]]]  # what a heading adds to the station's name → measure → columns to sum
 ORDER = ("flow", "speed", "occupancy", "congestion", "jam_factor")
@@ -49,13 +50,17 @@ def headed_series(columns: list[Column], has_station: bool, options: TableOption
     return {name: each for name, each in series.items() if ("flow" in each if options.flow else each)}
 
 
+def _unused(columns: list[Column], series: Series) -> list[Column]:
+    used = {heading for names in sources(series).values() for heading in names}
+    return [each for each in columns if each.heading not in used]
+
+
 def with_unheaded(series: Series, columns: list[Column], has_station: bool, measure: str) -> Series:
     """Adds the columns whose headings name a station, and not what is measured.
 
     Beside a column of the measure, only those count that are plainly its parts, and it becomes their total.
     """
-    used = {heading for names in sources(series).values() for heading in names}
-    spare = [each for each in columns if each.heading not in used and _holds_readings(each)]
+    spare = [each for each in _unused(columns, series) if _holds_readings(each)]
     parts = [each for each in spare if not headings.is_aside(each.heading) and not headings.measured(each.heading)]
     names = [each.heading for each in parts]
     headed = sources(series).get(measure, [])
@@ -81,8 +86,7 @@ def _is_part(heading: str) -> bool:
 
 def unread(columns: list[Column], series: Series) -> list[str]:
     """Columns of numbers that could have been readings."""
-    used = {heading for names in sources(series).values() for heading in names}
-    spare = [each for each in columns if each.heading not in used and each.mostly(is_number) and len(each.texts) > 1]
+    spare = [each for each in _unused(columns, series) if each.mostly(is_number) and len(each.texts) > 1]
     return [each.heading for each in spare if not (each.heading and headings.is_aside(each.heading))]
 
 
@@ -124,5 +128,5 @@ def flow_unit(names: list[str], sheet: Sheet) -> tuple[int | None, str]:
     if rates := [name for name in names if re.search(r"rate\b|intensi", plain(name))]:
         return periods.pop(), f"the column {rates[0]!r} sounds like a rate"
     return periods.pop(), "the title speaks of hours" * (
-        headings.period(re.sub(r"(?i)km ?/ ?h", "", sheet.title)) == 3600
+        headings.period(re.sub(r"(?i)km ?/ ?h", "", sheet.title)) == HOUR
     )

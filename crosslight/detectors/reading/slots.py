@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from crosslight.detectors.reading.options import TableOptions
 from crosslight.detectors.reading.readings import Readings
-from crosslight.detectors.table import duration
 from crosslight.errors import InputError
-from crosslight.sheets.dates import DAY
+from crosslight.units import DAY
+from crosslight.words import duration
 
 USUAL = np.array([1, 5, 10, 15, 20, 30, *(60 * each for each in (1, 2, 3, 5, 6, 10, 15, 20, 30, 60, 120, 1440))])
 VEHICLE_SLOT = 300  # s

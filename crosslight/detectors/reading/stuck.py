@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crosslight.detectors.table import Cube, Mask, Table, weekdays
+from crosslight.detectors.table import Cube, Mask, Table, weekends
+from crosslight.units import HOUR
 
 SURPRISE = 21  # a run is stuck if the odds against it are e to this power, a billion to one
-SHORTEST_RUN, SHORTEST_SECONDS = 6, 3600
+SHORTEST_RUN, SHORTEST_SECONDS = 6, HOUR
 MISSED_VEHICLES = 50  # that a run of zeros has to lack, since real traffic varies more than Poisson's
 ROUGH = 0.3  # share of steps that reverse the one before; counts have about 0.6, and smooth made-up series none
 AROUND = 3  # slots on either side of a run
@@ -47,4 +48,4 @@ def _stuck(flow: Cube, weekend: Mask, interval: int) -> Mask:
 
 def find_stuck(table: Table) -> Mask:
     readings = np.where(table.observed("flow"), table.flow, np.nan)
-    return np.array([_stuck(each, weekdays(table.days) >= 5, table.interval) for each in readings])
+    return np.array([_stuck(each, weekends(table.days), table.interval) for each in readings])

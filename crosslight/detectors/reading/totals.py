@@ -7,8 +7,9 @@ import numpy as np
 from crosslight.detectors.reading import headings
 from crosslight.detectors.reading.stations import SEPARATOR
 from crosslight.detectors.routes import route_in
-from crosslight.detectors.table import Table, some
+from crosslight.detectors.table import Table
 from crosslight.sheets.sheet import plain
+from crosslight.words import some
 
 AGREEING = 0.9  # share of the slots in which parts have to add up
 

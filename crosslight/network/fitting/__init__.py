@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from crosslight.detectors import Table
-from crosslight.detectors.table import some
 from crosslight.errors import whole_number
 from crosslight.network.fitting.certainty import matrix_table
 from crosslight.network.fitting.forecaster import Forecaster
@@ -18,6 +17,7 @@ from crosslight.network.fitting.shared import Shared
 from crosslight.network.parameters import Parameters, default_parameters
 from crosslight.network.roads import Network
 from crosslight.threads import one_thread, torch_threads
+from crosslight.words import some
 
 STEPS = 10  # over the whole day, for what the roads share
 ROAD_STEPS = 7  # over some of its moments, for each of those

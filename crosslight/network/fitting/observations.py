@@ -15,11 +15,12 @@ from crosslight.detectors import Table
 from crosslight.detectors.imputation import fill
 from crosslight.detectors.imputation.nearest import mean
 from crosslight.detectors.routes import site_of
-from crosslight.detectors.table import Cube, Mask, counted, duration, weekdays
+from crosslight.detectors.table import Cube, Mask, weekends
 from crosslight.errors import InputError, whole_number
 from crosslight.network.roads import Indices, Network
 from crosslight.network.stations import NOWHERE, roads_of
-from crosslight.sheets.dates import DAY, HOUR
+from crosslight.units import DAY, HOUR
+from crosslight.words import counted, duration
 
 INTERVALS = (1200, 900, 1800, 1440, HOUR, 2 * HOUR)  # s; the first that the tables' slots fit into
 HELD_OUT = 0.3
@@ -47,7 +48,7 @@ class Observations:
     @cached_property
     def kinds(self) -> Indices:
         """Of each day: 0 for a weekday, 1 at the weekend."""
-        return (weekdays(self.days) >= 5).astype(np.intp)
+        return weekends(self.days).astype(np.intp)
 
     def of_kind(self, kind: int) -> Mask:
         """The training days of a kind or, if there are none, all of them."""

@@ -13,7 +13,7 @@ from crosslight.network.fitting.forecaster import Forecaster, previous
 from crosslight.network.fitting.observations import CONGESTION, Observations
 from crosslight.network.parameters import DAYS, Parameters
 from crosslight.network.simulation import simulate
-from crosslight.sheets.dates import DAY, HOUR
+from crosslight.units import DAY, HOUR
 
 CALIBRATED, WITHOUT_FLOW = "calibrated forecast", "the same without flow between roads"
 PERSISTENCE, MEAN = "persistence", "time-of-day mean"

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from crosslight.network.geometry import heading, sampled, turn_between
+from crosslight.lines import turn_between
+from crosslight.network.geometry import heading, sampled
 from crosslight.network.roads import Network
 
 MEDIAN = (4.0, 30.0)  # m between the two carriageways of one road

@@ -31,12 +31,6 @@ MAX_GIF_FRAMES = 2000  # a GIF is put together in memory
 Frames = Iterator[NDArray[np.uint8]]
 
 
-def check_file(path: Path, overwrite: bool) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"cannot tell the format of {path}: end it in {', '.join(FORMATS)}")
-    writing.require_free(path.parent, [path.name], overwrite)
-
-
 def frames(recordings: list[Recording], times: NDArray[np.float64], side: int, status: str) -> Frames:
     surface = pygame.Surface(natural_size(len(recordings), side if len(recordings) > 1 else side * 3 // 2))
     board = Board(recordings, surface.size)
@@ -85,7 +79,7 @@ def export(
 ) -> None:
     """A clip of `seconds` of traffic from `start` (0), or a PNG of the moment `start` (by default, `seconds`)."""
     path = Path(path)
-    check_file(path, overwrite)
+    writing.require_file(path, FORMATS, overwrite)
     kind, (frame_rate, side) = path.suffix.lower(), FORMATS[path.suffix.lower()]
     seconds, step = number("seconds", seconds, 0.1, 10**7), number("speed", speed, 0.25, 1000) / frame_rate
     horizon = recordings[0].horizon

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import carla
 
-from crosslight.envs.backends.carla.ways import Way, Waypoint, across, turn_between
+from crosslight.envs.backends.carla.ways import Way, Waypoint, across
 from crosslight.errors import InputError
 from crosslight.junction import APPROACHES, TURNS, Junction, Movement
 from crosslight.junction.geometry import course
+from crosslight.lines import turn_between
 
 SHORTEST_APPROACH = 15  # m
 

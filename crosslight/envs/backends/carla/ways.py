@@ -8,6 +8,7 @@ import numpy as np
 
 from crosslight.envs.backends.carla.opendrive import LEAD_IN, OVERRUN, OVERRUN_SECONDS
 from crosslight.junction.geometry import SPACING, Course
+from crosslight.lines import distances, turn_between
 
 STRIDE = 1.0  # m between waypoints
 LOOK_AHEAD = 20.0  # m, to tell the branches of a fork apart
@@ -17,11 +18,6 @@ INSIDE = 1.0  # m into the junction, where a turn across traffic waits
 HALF_A_CAR = 3.0  # m
 
 Waypoint = Any
-
-
-def turn_between(first: float, second: float) -> float:
-    """Degrees from one yaw to another; to the right is positive."""
-    return (second - first + 180) % 360 - 180
 
 
 def _follow(waypoint: Waypoint, direction: str, metres: float, own_junction: int) -> Iterator[Waypoint]:
@@ -68,7 +64,7 @@ class Way:
         after = _follow(box[-1], "next", course.end - course.exit_start + overrun, entry.junction_id)
         waypoints = [*before, *box, *after]
         places = np.array([_place(each) for each in waypoints])
-        along = np.r_[0, np.hypot(*np.diff(places[:, :2], axis=0).T).cumsum()]
+        along = distances(places[:, :2])
         points = np.transpose([np.interp(np.arange(0, along[-1], SPACING), along, axis) for axis in places.T])
         headings = np.gradient(points[:, :2], axis=0)
         self._points = np.hstack([points, headings / np.hypot(*headings.T)[:, None]]).tolist()

@@ -22,6 +22,7 @@ from crosslight.sim.seam import VEHICLE
 # Nobody is ever teleported or dropped, and nobody grows impatient enough to take another's right of way.
 OPTIONS = {"time-to-teleport": "-1", "collision.action": "warn", "time-to-impatience": "0", "xml-validation": "never"}
 BASE_TYPE = {"id": "base", "speedDev": 0}
+EMERGENCY = 2  # times a driver's deceleration
 
 
 def routes_xml(junction: Junction) -> Element:
@@ -98,7 +99,8 @@ class Sumo(Backend):
         newcomers, known = [], self._known
         for number, lane, movement, _, _, _, *build in entrants.tolist():
             known[number] = (number, lane, movement), tuple(build)
-            newcomers.append((number, *self._ways[lane, movement], build[0], tuple(build[1:])))
+            factor, *driver = build
+            newcomers.append((number, *self._ways[lane, movement], factor, (*driver, EMERGENCY * driver[1])))
         if (key := lights.tobytes()) not in self._states:
             self._states[key] = network.signal_state(self.junction, lights.tolist())
         rows, left, stage = self._session.step(None if self._program else self._states[key], newcomers)

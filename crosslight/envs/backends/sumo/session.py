@@ -28,10 +28,10 @@ class Session:
             name, types = f"kind{len(self._types)}", libsumo.vehicletype
             types.copy("base", name)
             setters = types.setAccel, types.setDecel, types.setLength, types.setMinGap, types.setTau
-            for setter, value in zip((*setters, types.setImperfection, types.setMaxSpeed), driver, strict=True):
+            others = types.setImperfection, types.setMaxSpeed, types.setEmergencyDecel
+            for setter, value in zip((*setters, *others), driver, strict=True):
                 setter(name, value)
             types.setApparentDecel(name, driver[1])
-            types.setEmergencyDecel(name, 2 * driver[1])
             self._types[driver] = name
         return self._types[driver]
 
