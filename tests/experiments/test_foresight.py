@@ -59,7 +59,7 @@ def test_it_plays_only_in_the_emulator():
 
 
 def test_a_branch_gets_back_the_waiting_vehicles_that_its_ring_had_dropped():
-    fleet = {"name": "constant", "rate": {"north": 1500}, "speed_spread": 0.2}
+    fleet = {"name": "constant", "rate": {"north": 1300}, "speed_spread": 0.2}
     batch = Batch(2, demand=fleet, episode_seconds=3600)
     batch.reset([7, 7])
     for _ in range(700):  # past the second window of arrivals; only env 0 is held at red

@@ -12,7 +12,7 @@ from crosslight.experiments.run import Run
 from crosslight.experiments.training import train
 from crosslight.sweeps import sweep
 from crosslight.sweeps.aggregates import interquartile_mean, stratified
-from crosslight.sweeps.parcels import pack, work
+from crosslight.sweeps.parcels import pack, pack_unchanged, work
 from tests.helpers import TINY_RUN
 from tests.sweeps.fragile import fragile_config
 
@@ -74,11 +74,11 @@ def test_a_parcel_needs_nothing_from_the_senders_disk(tiny_run, tmp_path):
 def test_a_file_that_changed_since_the_sweep_began_is_not_sent(tmp_path):
     (file := tmp_path / "mine.py").write_text("def reward(traffic): return -traffic.delay")
     config = load_config(None, [f"env.reward={file}:reward"])
-    digest = parcels.pack(config).digest
-    assert parcels.pack_unchanged(config, digest).digest == digest
+    digest = pack(config).digest
+    assert pack_unchanged(config, digest).digest == digest
     file.write_text("def reward(traffic): return traffic.delay")
     with pytest.raises(InputError, match="changed during the sweep"):
-        parcels.pack_unchanged(config, digest)
+        pack_unchanged(config, digest)
 
 
 def test_a_job_that_fails_costs_no_other(tmp_path):
