@@ -17,7 +17,7 @@ SEEDS = range(5)
 AGENTS = ("lanes", "camera", "counts")
 LONG_CAMERA, EQUAL_COUNTS = "camera, half an hour", "counts, equal traffic"
 VARIANTS = {  # config, changes, seeds; the slowest first, so that the cores finish together
-    LONG_CAMERA: ("camera", {"training.steps": [6_000_000]}, SEEDS[:1]),
+    LONG_CAMERA: ("camera", {"training.steps": [10_500_000]}, SEEDS[:1]),
     "camera": ("camera", {}, SEEDS),
     "lanes": ("lanes", {}, SEEDS),
     "counts": ("counts", {}, SEEDS),
