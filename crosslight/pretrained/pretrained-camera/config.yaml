@@ -12,8 +12,8 @@ env:
   backend: emulator
   decision_interval: 2
   episode_seconds:
-  missed_detections: 0
-  false_detections: 0
+  missed_detections: 0.0
+  false_detections: 0.0
 agent:
   network: dual-encoder
   double: false
@@ -21,7 +21,7 @@ agent:
   n_step: 5
   gamma: 0.95
   reward_scale: 0.1
-  action_gap: 0
+  action_gap: 0.0
   learning_rate: 0.002
   final_learning_rate: 2e-05
   batch_size: 64
@@ -39,6 +39,7 @@ training:
   device: auto
   threads: 1
   redraw: true
+  start_from:
   checkpoint_seconds: 90.0
 validation:
   count: 5

@@ -9,8 +9,8 @@ env:
   backend: emulator
   decision_interval: 2
   episode_seconds:
-  missed_detections: 0
-  false_detections: 0
+  missed_detections: 0.0
+  false_detections: 0.0
 agent:
   network: lane-sets
   double: false
@@ -37,7 +37,7 @@ training:
   threads: 1
   redraw: true
   start_from:
-  checkpoint_seconds: 30
+  checkpoint_seconds: 30.0
 validation:
   count: 10
   episodes: 4
