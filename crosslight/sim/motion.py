@@ -7,12 +7,7 @@ a second and go straight on, and the compiler drops what only turns and mixed tr
 from crosslight.compiled import Record, i32, inline
 from crosslight.sim.accounting import close_tally, open_tally, record_motion, retire
 from crosslight.sim.backlog import release, release_one
-from crosslight.sim.driving import (
-    braking_distance,
-    build_of,
-    desired_speed,
-    everywhere,
-)
+from crosslight.sim.driving import braking_distance, build_of, desired_speed, everywhere
 from crosslight.sim.entering import enter
 from crosslight.sim.following import approach_of, first_movement, plan_speeds
 from crosslight.sim.giving_way import give_way

@@ -16,9 +16,7 @@ from crosslight.junction.arrivals import (
     no_such_movement,
 )
 from crosslight.junction.tables import ABSENT, IGNORED
-from crosslight.sim.backlog import (
-    scheduled,
-)
+from crosslight.sim.backlog import scheduled
 from crosslight.sim.simd import WIDTH
 from crosslight.sim.state import State, kind_number, with_slots
 

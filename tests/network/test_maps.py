@@ -71,11 +71,7 @@ def test_tags(given, kind, lanes, kmh):
         list(TYPES)[found],
         tags.lanes(parts, tags.values(given, "highway"))[0],
         round(3.6 * tags.speed(parts, found), 1),
-    ) == (
-        kind,
-        lanes,
-        kmh,
-    )
+    ) == (kind, lanes, kmh)
 
 
 def dual_carriageways(side):
