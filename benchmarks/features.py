@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks import CONFIGS
 from benchmarks.footprint import measure
 from crosslight import cli
 from crosslight.agents.baselines import BASELINES
@@ -16,7 +17,6 @@ from crosslight.experiments.tuning import TUNED
 from crosslight.junction import PRESETS
 from examples import district, made_up
 
-CONFIGS = Path(__file__).parents[1] / "configs"
 EPISODES, HOURS = ("--episodes 8", "--episodes 80"), ("--episode-seconds 1800", "--episode-seconds 18000")
 TABLES, MAPS = ("{inputs}/14.csv", "{inputs}/140.csv"), ("{inputs}/8.osm", "{inputs}/26.osm")
 CLIPS = "--seconds 30", "--seconds 300"

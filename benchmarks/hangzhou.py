@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.agents import CONFIGS
+from benchmarks import CONFIGS
 from benchmarks.footprint import measure
 from crosslight.experiments.evaluation import evaluate
 from crosslight.junction import make_junction

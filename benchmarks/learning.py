@@ -3,7 +3,6 @@
 import argparse
 import statistics
 import time
-from pathlib import Path
 
 import gymnasium as gym
 import torch
@@ -11,13 +10,14 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 import crosslight
+from benchmarks import CONFIGS
 from crosslight.agents import Policy
 from crosslight.envs.sb3 import Sb3VecEnv
 from crosslight.experiments.config import load_config
 from crosslight.experiments.trainer import EPISODE_SECONDS, Trainer
 from crosslight.experiments.validation import Validation
 
-CONFIG = Path(__file__).parents[1] / "configs/lanes.yaml"
+CONFIG = CONFIGS / "lanes.yaml"
 GOAL = 1.05
 GROWTH = 1.25  # of the training time, from one look at the score to the next
 

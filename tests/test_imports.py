@@ -1,11 +1,14 @@
 import ast
+import importlib.util
 import os
+import pkgutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import benchmarks
 import crosslight
 
 LAYERS = [
@@ -47,6 +50,14 @@ def test_a_package_imports_only_from_the_layers_above_it():
 def test_heavy_libraries_load_only_when_needed(program, absent):
     loaded = subprocess.check_output([sys.executable, "-c", f"{program}; import sys; print(*sys.modules)"], text=True)
     assert not absent & set(loaded.split())
+
+
+def test_every_benchmark_imports():
+    if not all(map(importlib.util.find_spec, ["carla", "libsumo", "osmnx", "stable_baselines3"])):
+        pytest.skip("needs the extras")
+    names = [module.name for module in pkgutil.walk_packages(benchmarks.__path__, "benchmarks.")]
+    assert "benchmarks.results.page" in names
+    subprocess.run([sys.executable, "-c", f"import {', '.join(names)}"], cwd=benchmarks.CONFIGS.parent, check=True)
 
 
 def test_kernels_run_where_no_cache_can_be_written(tmp_path):

@@ -1,9 +1,8 @@
 """What is trained and what is played."""
 
-from pathlib import Path
-
 import pandas as pd
 
+from benchmarks import CONFIGS
 from crosslight.agents.baselines import Actuated
 from crosslight.experiments.evaluation import evaluate
 from crosslight.experiments.labels import REFERENCE
@@ -12,7 +11,6 @@ from crosslight.sweeps.grid import make_grid
 from crosslight.sweeps.pools import make_pool
 from crosslight.sweeps.scheduling import train_all
 
-CONFIGS = Path(__file__).parents[2] / "configs"
 SEEDS = range(5)
 AGENTS = ("lanes", "camera", "counts")
 LONG_CAMERA, EQUAL_COUNTS = "camera, half an hour", "counts, equal traffic"
