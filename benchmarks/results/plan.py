@@ -13,7 +13,7 @@ from crosslight.sweeps.scheduling import train_all
 
 SEEDS = range(5)
 AGENTS = ("lanes", "camera", "counts")
-LONG_CAMERA, EQUAL_COUNTS = "camera, half an hour", "counts, equal traffic"
+LONG_CAMERA, EQUAL_COUNTS = "camera, long", "counts, equal traffic"
 VARIANTS = {  # config, changes, seeds; the slowest first, so that the cores finish together
     LONG_CAMERA: ("camera", {"training.steps": [10_500_000]}, SEEDS[:1]),
     "camera": ("camera", {}, SEEDS),
