@@ -147,11 +147,28 @@ def load(_: Any, field: Any) -> Any:
     return VectorType(field.dtype)(field), codegen
 
 
+def _has(context: Any, feature: str) -> bool:
+    return f"+{feature}" in context.codegen().magic_tuple()[2]
+
+
+class _VolatileStore(ir.StoreInstr):
+    """LLVM turns a store of `where` into a masked store, which AMD's processors without AVX-512 run very slowly.
+
+    It leaves a volatile one alone, but llvmlite has no flag for that.
+    """
+
+    def descr(self, text: list[str]) -> None:
+        super().descr(text)
+        text[-1] = text[-1].replace("store", "store volatile", 1)
+
+
 @intrinsic
 def store(_: Any, field: Any, value: Any) -> Any:
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = _cast(context, builder, values[1], value, _common(VectorType(field.dtype), value))
-        builder.store(vector, _address(context, builder, values[0], field), align=4)
+        instruction = builder.store(vector, _address(context, builder, values[0], field), align=4)
+        if not _has(context, "avx512f"):
+            instruction.__class__ = _VolatileStore
         return context.get_dummy_value()
 
     return types.none(field, value), codegen
@@ -274,9 +291,8 @@ def lookup(_: Any, table: Any, indices: Any) -> Any:
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         entries = builder.load(_address(context, builder, values[0], table), align=4)
         places = builder.and_(values[1], values[1].type([WIDTH - 1] * WIDTH))
-        features = context.codegen().magic_tuple()[2]
-        if "+avx512f" in features:
+        if _has(context, "avx512f"):
             return _permuted(builder, "llvm.x86.avx512.permvar.si.512", entries, places)
-        return (_permuted_by_halves if "+avx2" in features else _picked_one_by_one)(builder, entries, places)
+        return (_permuted_by_halves if _has(context, "avx2") else _picked_one_by_one)(builder, entries, places)
 
     return VectorType(table.dtype)(table, indices), codegen
