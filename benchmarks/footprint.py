@@ -1,10 +1,8 @@
 """Start-up time, memory, and how both grow with an episode's length. Each case is a process of its own."""
 
-import os
 import statistics
 import subprocess
 import sys
-import time
 
 FIRST_STEP = "import gymnasium as gym, crosslight; env = gym.make(crosslight.ENV_ID); env.reset(); env.step(0)"
 EPISODE = """
@@ -17,17 +15,20 @@ for step in range({seconds} // 5):
     envs.step(np.full(4096, (step + 1) // 7 % 2))
 print(time.perf_counter() - start)
 """
+# A child's peak memory starts at its parent's, so the parent must be a bare Python.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def measure(*arguments):
-    """Wall seconds, peak megabytes and output of a Python process."""
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{arguments} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, output
+    """Wall seconds, peak megabytes and printed words of a Python process."""
+    printed = subprocess.check_output([sys.executable, "-c", LAUNCHER, *map(str, arguments)], text=True)
+    *words, seconds, peak = printed.split()
+    return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6, words
 
 
 def main():
@@ -35,8 +36,8 @@ def main():
     for name, arguments in (("crosslight --help", ("-m", "crosslight", "--help")), ("first step", ("-c", FIRST_STEP))):
         print(f"{name}: {statistics.median(measure(*arguments)[0] for _ in range(5)):.2f} s")
     for seconds in (3600, 36_000):
-        _, megabytes, output = measure("-c", EPISODE.format(seconds=seconds))
-        print(f"4,096 envs, {seconds:,} s: {float(output):.2f} s, peak {megabytes:.0f} MB for the whole process")
+        _, megabytes, (elapsed,) = measure("-c", EPISODE.format(seconds=seconds))
+        print(f"4,096 envs, {seconds:,} s: {float(elapsed):.2f} s, peak {megabytes:.0f} MB for the whole process")
 
 
 if __name__ == "__main__":
