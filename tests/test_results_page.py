@@ -31,14 +31,17 @@ def test_the_first_claim_needs_all_three_beaten_on_most_demands(greedy, verdict)
 
 
 @pytest.mark.parametrize(
-    ("delay", "seconds", "verdict"), [(8, 900, "It holds: "), (9.5, 900, "It holds in part"), (11, 30, "It fails")]
+    ("delay", "seconds", "verdict"),
+    [(8, 900, "It holds: "), (9.5, 900, "It holds in part"), (8, 30, "It holds in part"), (11, 30, "It fails")],
 )
 def test_the_second_claim_needs_both_more_time_and_a_win_over_the_best_seed(delay, seconds, verdict):
     def run(name, seconds):
         return SimpleNamespace(name=name, curve=lambda: pd.DataFrame({"seconds": [1, seconds], "score": [2, 1]}))
 
     played = episodes(camera=(delay, delay), good=(9, 9), bad=(12, 12))
-    claim = claims.camera_ends_better(played, run("camera", seconds), [run("good", 60), run("bad", 60)])
+    claim = claims.camera_ends_better(
+        played, run("camera", 1800), [run("usual", seconds)], [run("good", 60), run("bad", 60)]
+    )
     assert claim.verdict.startswith(verdict)
 
 

@@ -1,14 +1,14 @@
 """The results page's picture: every controller's score in both simulators, and how the agents learn."""
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, ScalarFormatter
+from matplotlib.ticker import NullFormatter
 
 from crosslight.experiments.labels import REFERENCE
 from crosslight.presenting.figures import COLOURS, GREY, INK, WIDTH, render, style
 
 
 def _plain_log(axis, ticks):
-    axis.set(ticks=ticks, major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+    axis.set(ticks=ticks, major_formatter="{x:g}", minor_formatter=NullFormatter())
 
 
 def _scores(axes, scores, colours):
@@ -31,7 +31,7 @@ def _learning(axes, curves, colours):
                 curve["seconds"] / 60, curve["score"], color=colours[name], linewidth=1, label=None if seed else name
             )
     axes.axhline(1, color=INK, linewidth=0.7, linestyle="--")
-    axes.set(xscale="log", ylim=(0.84, 1.2), xlabel="minutes of training", ylabel="validation score")
+    axes.set(xscale="log", ylim=(0.85, 1.12), xlabel="minutes of training", ylabel="validation score")
     _plain_log(axes.xaxis, [0.2, 0.5, 1, 2, 5, 10, 30])
     axes.legend(loc="upper left")
 

@@ -90,7 +90,7 @@ def write(runs, tables, folder):
         unnamed=markdown("controller", _unnamed(played["unnamed"], names)),
         sumo=markdown("controller", sumo_rows),
         first=claims.beats_primitives([suite, played["unnamed"]], names["counts"]),
-        second=claims.camera_ends_better(suite, runs[LONG_CAMERA][0], runs["counts"]),
+        second=claims.camera_ends_better(suite, runs[LONG_CAMERA][0], runs["camera"], runs["counts"]),
         third=claims.variety_cures(played["one-road"], names[EQUAL_COUNTS], names["counts"]),
         erratic=claims.ERRATIC,
     )
