@@ -9,6 +9,8 @@ import pandas as pd
 from benchmarks import CONFIGS
 from benchmarks.footprint import measure
 from crosslight.experiments.evaluation import evaluate
+from crosslight.experiments.labels import FORESIGHT
+from crosslight.experiments.tuning import TUNED
 from crosslight.junction import make_junction
 from crosslight.reports import summary_text
 
@@ -38,7 +40,8 @@ def main():
         results = evaluate(run, demands=flows)
     print(f"{summary_text(results)}\n\ntraining: {seconds:.0f} s, peak {megabytes:.0f} MB")
     delays = results.table.pivot_table("delay_mean", "demand", "controller", sort=False)
-    rivals = {"best tuned": delays[["fixed-tuned", "actuated-tuned"]], "best of all": delays.drop(columns="agent")}
+    baselines = delays.drop(columns=["agent", FORESIGHT])
+    rivals = {"best tuned": baselines[list(TUNED)], "best of all": baselines}
     ratios = pd.DataFrame({name: delays["agent"] / each.min(axis=1) for name, each in rivals.items()})
     ratios.loc["geometric mean"] = ratios.prod() ** (1 / len(ratios))
     print(f"the agent's delay over that of each hour's best baseline:\n{ratios.round(3)}")
