@@ -49,7 +49,7 @@ def draw(table, path):
             below, above = rows[rows["below_capacity"]], rows[~rows["below_capacity"]]
             axes.scatter(below["sumo"], below["gap"], s=16, color=colour, label=name)
             axes.scatter(above["sumo"], above["gap"], s=16, facecolor="none", edgecolor=colour)
-        axes.axhline(0, color=figures.REFERENCE, linewidth=0.6)
+        axes.axhline(0, color=figures.INK, linewidth=0.6)
         axes.set(
             xscale="log", xlabel="mean delay in SUMO (s); hollow: over capacity", ylabel="emulator against SUMO (%)"
         )
