@@ -15,7 +15,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-all: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --no-compile --editable '.[carla,dev,network,ray,sb3,sumo]'
+	$(INSTALL) --editable '.[carla,dev,network,ray,sb3,sumo]'
 	touch $@ .venv/installed
 
 demo: .venv/installed
