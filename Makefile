@@ -23,11 +23,11 @@ demo: .venv/installed
 	$(BIN)/crosslight evaluate $(DEMO)/counts --out $(DEMO)/evaluation
 
 test: .venv/installed-all
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 2
 
 # CARLA's Traffic Manager and Ray reach beyond loopback, so `make test` skips these wherever there is a network.
 test-isolated: .venv/installed-all
-	tools/isolated $(BIN)/pytest --numprocesses 2 --dist worksteal --no-skips tests/carla tests/sweeps/test_on_ray.py
+	tools/isolated $(BIN)/pytest --numprocesses 2 --no-skips tests/carla tests/sweeps/test_on_ray.py
 
 test-release:
 	PYTHON=$(PYTHON) tools/check-release
